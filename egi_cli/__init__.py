@@ -1,0 +1,3 @@
+"""Find the grammar of a language that neural agents invented."""
+
+__version__ = "0.1.0"

@@ -1,0 +1,95 @@
+"""Reading whole inputs and writing whole outputs. `-` is standard input or output."""
+
+import contextlib
+import os
+import shutil
+import sys
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+from egi_cli.core.errors import EgiError
+
+FileName = str | os.PathLike[str]
+STANDARD_STREAM = "-"
+
+
+class Text(NamedTuple):
+    """A file's name for error messages, and its lines without their endings."""
+
+    name: str
+    lines: list[str]
+
+
+def display_name(source: FileName) -> str:
+    return "<stdin>" if os.fspath(source) == STANDARD_STREAM else os.fspath(source)
+
+
+def read_bytes(source: FileName) -> bytes:
+    if os.fspath(source) == STANDARD_STREAM:
+        return sys.stdin.buffer.read()
+    try:
+        return Path(source).read_bytes()
+    except OSError as error:
+        raise EgiError(f"{source}: cannot read it: {error.strerror}") from error
+
+
+def decode(data: bytes, name: str) -> Text:
+    """UTF-8, with or without a byte-order mark, and with any line ending."""
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise EgiError(f"{name}:{line}: this is not UTF-8 text; save it as UTF-8") from error
+    if "\0" in text:
+        raise EgiError(f"{name}: this is not UTF-8 text (it holds NUL bytes); save it as UTF-8")
+    return Text(name, text.replace("\r\n", "\n").replace("\r", "\n").split("\n"))
+
+
+def read_text(source: FileName) -> Text:
+    return decode(read_bytes(source), display_name(source))
+
+
+@contextlib.contextmanager
+def atomic_output(target: FileName) -> Iterator[BinaryIO]:
+    """A stream whose bytes appear under the name `target` all together or not at all."""
+    path = Path(target)
+    try:
+        if os.fspath(target) == STANDARD_STREAM:
+            yield sys.stdout.buffer
+            sys.stdout.buffer.flush()
+        elif _is_stream(path):
+            with path.open("ab") as stream:
+                yield stream
+        else:
+            yield from _replace(path.resolve())
+    except OSError as error:
+        name = "<stdout>" if os.fspath(target) == STANDARD_STREAM else target
+        raise EgiError(f"{name}: cannot write it: {error.strerror}") from error
+
+
+def write_text(chunks: Iterable[str], target: FileName) -> None:
+    """Write text as UTF-8, atomically."""
+    with atomic_output(target) as stream:
+        for chunk in chunks:
+            stream.write(chunk.encode(errors="backslashreplace"))
+
+
+def _is_stream(path: Path) -> bool:
+    """Whether this is a device, a pipe or an open descriptor, which cannot be replaced."""
+    descriptor = str(path).startswith(("/dev/fd/", "/dev/stdout", "/dev/stderr"))
+    return descriptor or (path.exists() and not path.is_file())
+
+
+def _replace(path: Path) -> Iterator[BinaryIO]:
+    draft = path.with_name(f".{path.name[:50]}.{os.urandom(4).hex()}.part")
+    try:
+        with draft.open("xb") as stream:
+            yield stream
+            stream.flush()
+            os.fsync(stream.fileno())
+        if path.exists():
+            shutil.copymode(path, draft)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -1,0 +1,187 @@
+"""Treebanks: Penn-style bracketed trees, written one a line."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple, NoReturn
+
+import numpy as np
+
+from egi_cli.core.arrays import Ids, Indices, batches, offsets_of
+from egi_cli.core.corpus import Corpus, Origin, intern
+from egi_cli.core.errors import EgiError, quote
+from egi_cli.core.limits import MAX_LENGTH, MAX_MESSAGES, MAX_SYMBOLS
+from egi_cli.core.treebank import UNLABELLED, Treebank
+from egi_cli.formats.escapes import Escapes
+from egi_cli.formats.files import FileName, Text, read_text, write_text
+
+# NLTK reads a backslash before a bracket as an escape, so backslashes are reserved too.
+_ESCAPES = Escapes("()\\")
+_LINE_END = "\0"  # cannot occur in decoded text
+_BATCH = 1 << 20
+
+
+class _Tokens(NamedTuple):
+    """A text as `(LABEL`, `)` and symbols: each token's spelling in `words`, and its line."""
+
+    words: list[str]
+    ids: Ids
+    lines: Ids
+
+
+def read_treebank(source: FileName) -> Treebank:
+    """Read trees, each on one line or on several, with or without an unlabelled outer bracket."""
+    treebank = parse_treebank(read_text(source))
+    treebank.corpus.refuse_longer_than(MAX_LENGTH, "reading")
+    return treebank
+
+
+def parse_treebank(text: Text) -> Treebank:
+    """The trees of a decoded text, however long they are."""
+    distinct, ids = intern(text.lines)
+    one_tree = re.compile(r"\s*\(.*\)\s*|\s*").fullmatch
+    if len(distinct) < len(ids) - 1 and all(map(one_tree, distinct)):
+        treebank = _parse_repeated_lines(text.name, distinct, ids)
+        if treebank is not None:
+            return treebank
+    return _parse(text)
+
+
+def write_treebank(treebank: Treebank, target: FileName) -> None:
+    write_text(format_trees(treebank), target)
+
+
+def format_trees(treebank: Treebank) -> Iterator[str]:
+    """The treebank's text, in chunks of whole lines."""
+    symbols = [f" {_ESCAPES.escape(symbol)}" for symbol in treebank.corpus.symbols]
+    openings = [f"{gap}({_ESCAPES.escape(label)}" for gap in " \n" for label in treebank.labels]
+    pieces = np.array([*symbols, *openings, ")"], dtype=object)
+    for first, last in batches(treebank.corpus.offsets, _BATCH // 4):
+        part = treebank.take(np.arange(first, last))
+        tokens = part.corpus.tokens_in(treebank.corpus.symbols)
+        starts, ends = part.token_spans()
+        opened = np.cumsum(np.bincount(starts, minlength=len(tokens)))
+        closed = np.cumsum(np.bincount(ends))[:-1]
+        nodes = part.node_labels + len(symbols)
+        nodes[part.offsets[:-1]] += len(treebank.labels)
+        ids = np.full(len(tokens) + 2 * len(nodes), len(pieces) - 1)
+        ids[np.arange(len(tokens)) + opened + closed] = tokens
+        ids[np.arange(len(nodes)) + starts + closed[starts]] = nodes
+        yield "".join(pieces[ids].tolist())[1:] + "\n"
+
+
+def _parse_repeated_lines(name: str, distinct: list[str], ids: Ids) -> Treebank | None:
+    """Parse each distinct line once; None unless every line is blank or one sound tree."""
+    filled = np.array([bool(line.strip()) for line in distinct])
+    rows = np.flatnonzero(filled[ids])
+    _refuse_too_many(name, len(rows), MAX_MESSAGES, "trees")
+    try:
+        trees = _parse(Text(name, distinct))
+    except EgiError:
+        return None
+    origin = trees.corpus.origin
+    if origin is None or not np.array_equal(origin.lines - 1, np.flatnonzero(filled)):
+        return None
+    trees = trees.take((np.cumsum(filled) - 1)[ids[rows]])
+    return replace(trees, corpus=replace(trees.corpus, origin=Origin(name, rows + 1)))
+
+
+def _parse(text: Text) -> Treebank:
+    _refuse_other_formats(text)
+    tokens = _tokenise(text.lines)
+    steps = np.array([(w[0] == "(") - (w == ")") for w in tokens.words], dtype=np.int8)[tokens.ids]
+    depths = np.cumsum(steps, dtype=np.int32)
+    opening, closing, is_leaf = np.flatnonzero(steps > 0), np.flatnonzero(steps < 0), steps == 0
+    roots = opening[depths[opening] == 1]
+    _refuse_unbalanced(text.name, tokens, steps, depths, roots)
+    _refuse_too_many(text.name, len(roots), MAX_MESSAGES, "trees")
+
+    # At each depth, the nth closing bracket matches the nth opening one.
+    match = np.empty_like(opening)
+    match[np.argsort(depths[opening], kind="stable")] = closing[
+        np.argsort(depths[closing], kind="stable")
+    ]
+    leaves_before = offsets_of(is_leaf)
+    starts, ends = leaves_before[opening], leaves_before[match]
+    for token in opening[starts == ends][:1]:
+        _fail(text.name, tokens, token, "a bracket has no symbols in it; a tree is like (X a b)")
+
+    keep = ~_is_outer_bracket(tokens, opening, match, depths)
+    opening, starts, ends = opening[keep], starts[keep], ends[keep]
+    offsets = np.append(np.searchsorted(opening, roots), len(opening))
+    shift = np.repeat(leaves_before[roots], np.diff(offsets))
+    spans = (starts - shift).astype(np.int32), (ends - shift).astype(np.int32)
+
+    symbols, leaves = _names(tokens, is_leaf)
+    _refuse_too_many(text.name, len(symbols), MAX_SYMBOLS, "distinct symbols")
+    origin = Origin(text.name, tokens.lines[roots].astype(np.int64))
+    bounds = np.append(leaves_before[roots], len(leaves))
+    labels, node_labels = _names(tokens, opening)
+    corpus = Corpus.from_arrays(symbols, leaves, bounds, origin)
+    return Treebank(corpus, tuple(labels), node_labels, *spans, offsets)
+
+
+def _tokenise(lines: list[str]) -> _Tokens:
+    index = {_LINE_END: 0}
+    parts = []
+    for first, last in batches(offsets_of(list(map(len, lines))), 4 * _BATCH):
+        text = f" {_LINE_END} ".join([*lines[first:last], ""])
+        text = re.sub(rf"\(\s+(?=[^\s{_LINE_END}])", "(", text)
+        words, ids = intern(text.replace("(", " (").replace(")", " ) ").split())
+        parts.append(np.array([index.setdefault(w, len(index)) for w in words], np.int32)[ids])
+    ids = np.concatenate(parts)
+    line_numbers = np.cumsum(ids == 0, dtype=np.int32) + 1
+    return _Tokens(list(index), ids[ids > 0], line_numbers[ids > 0])
+
+
+def _names(tokens: _Tokens, where: Indices | np.ndarray) -> tuple[list[str], Ids]:
+    """The table of the labels or symbols at these tokens, and each token's index in it."""
+    ids = tokens.ids[where]
+    used = np.flatnonzero(np.bincount(ids))
+    spelt = (tokens.words[word].removeprefix("(") or UNLABELLED for word in used.tolist())
+    names, numbers = intern([_ESCAPES.unescape(name) for name in spelt])
+    renumbered = np.zeros(len(tokens.words), dtype=np.int32)
+    renumbered[used] = numbers
+    return names, renumbered[ids]
+
+
+def _is_outer_bracket(tokens: _Tokens, opening: Indices, match: Indices, depths: Ids) -> np.ndarray:
+    """Which nodes are the Penn Treebank's `( (S …) )`: a root without a label over one child."""
+    outer = np.array([word == "(" for word in tokens.words])[tokens.ids[opening]]
+    outer &= depths[opening] == 1
+    outer[:-1] &= (opening[1:] == opening[:-1] + 1) & (match[1:] == match[:-1] - 1)
+    outer[-1] = False
+    return outer
+
+
+def _refuse_other_formats(text: Text) -> None:
+    number, line = next(((n, s.strip()) for n, s in enumerate(text.lines, 1) if s.strip()), (0, ""))
+    if not line:
+        raise EgiError(f"{text.name}: there are no trees in it")
+    if line.startswith("("):
+        return
+    if any(re.search(r"\s->\s.*\[.*\]", line) for line in text.lines[:50]):
+        problem = "this is a grammar, not a treebank; `egi parse-pcfg` parses messages with it"
+    else:
+        problem = f"{quote(line)} is not a tree; `egi parse-ccl` turns messages into trees"
+    raise EgiError(f"{text.name}:{number}: {problem}")
+
+
+def _refuse_unbalanced(
+    name: str, tokens: _Tokens, steps: np.ndarray, depths: Ids, roots: Indices
+) -> None:
+    for token in np.flatnonzero((depths < 0) | ((depths == 0) & (steps == 0)))[:1]:
+        word = tokens.words[tokens.ids[token]]
+        stray = "unbalanced brackets: a `)` too many" if word == ")" else None
+        _fail(name, tokens, token, stray or f"{quote(word)} stands outside the brackets of a tree")
+    if depths[-1] > 0:
+        _fail(name, tokens, roots[-1], "unbalanced brackets: this tree is never closed")
+
+
+def _refuse_too_many(name: str, count: int, limit: int, things: str) -> None:
+    if count > limit:
+        raise EgiError(f"{name}: {count:,} {things} are past the limit of {limit:,}")
+
+
+def _fail(name: str, tokens: _Tokens, token: int, problem: str) -> NoReturn:
+    raise EgiError(f"{name}:{tokens.lines[token]}: {problem}")

@@ -1,0 +1,1 @@
+"""Grammar induction: from trees or from a grammar to a better grammar."""

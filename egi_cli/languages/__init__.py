@@ -1,0 +1,1 @@
+"""Making, splitting and respelling corpora."""

@@ -1,0 +1,1 @@
+"""Figures that describe grammars, trees and meanings."""

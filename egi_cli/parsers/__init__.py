@@ -1,0 +1,1 @@
+"""Unsupervised parsers: messages in, unlabelled trees out."""
