@@ -1,0 +1,41 @@
+"""`egi extract`"""
+
+import click
+
+from egi_cli.cli import neural, options
+
+
+@click.command("extract")
+@click.argument("run", type=click.Path())
+@options.distinct
+@options.meanings_out
+@neural.device
+@neural.precision
+@options.output
+def command(
+    run: str, distinct: bool, meanings_out: str | None, device: str, precision: str, output: str
+) -> None:
+    """Write the messages of a trained game.
+
+    The sender of RUN's best epoch describes each test image, always with its likeliest symbol.
+    Empty messages are left out. A meaning is the image's shape, colour, size, row and column.
+    A run that trained in float32 is also read in float32.
+
+    \b
+    Examples:
+      egi extract run -o messages.txt --meanings-out meanings.csv
+      egi extract run --distinct | egi parse-ccl | egi label-bmm
+    """
+    neural.require("torch")
+    from egi_cli.cli.progress import progress_bar
+    from egi_cli.formats.meanings import write_meanings
+    from egi_cli.formats.messages import write_messages
+    from egi_cli.game.extraction import extract
+
+    with progress_bar() as progress:
+        corpus, meanings = extract(
+            run, distinct=distinct, device=device, precision=precision, progress=progress
+        )
+    if meanings_out:
+        write_meanings(meanings, meanings_out)
+    write_messages(corpus, output)

@@ -1,0 +1,62 @@
+"""What the commands that need torch share."""
+
+import math
+from importlib.util import find_spec
+
+import click
+from click.core import ParameterSource
+
+from egi_cli.core.errors import EgiError
+
+
+class Positive(click.FloatRange):
+    """A finite number above 0. Click's own range lets `nan` through."""
+
+    def __init__(self, at_most: float | None = None) -> None:
+        super().__init__(min=0, min_open=True, max=at_most)
+
+    def convert(
+        self, value: str, param: click.Parameter | None, ctx: click.Context | None
+    ) -> float:
+        number = super().convert(value, param, ctx)
+        if not math.isfinite(number):
+            self.fail(f"{value} is not a finite number", param, ctx)
+        return number
+
+
+COUNT = click.IntRange(min=1)
+
+device = click.option(
+    "--device",
+    default="auto",
+    metavar="NAME",
+    help="cpu, cuda, cuda:1, mps…; auto takes a GPU if there is one.",
+)
+precision = click.option(
+    "--precision",
+    type=click.Choice(["auto", "float32", "bfloat16"]),
+    default="auto",
+    help="Of the arithmetic. auto is bfloat16 on a CPU that has it, and float32 elsewhere.",
+)
+
+
+def require(*packages: str) -> None:
+    """Stop with the install line unless these packages of the `neural` extra are there."""
+    for package in packages:
+        if find_spec(package) is None:
+            raise EgiError(f"this needs {package}; install it with: pip install 'egi-cli[neural]'")
+
+
+def refuse_together(option: str, others: list[str], reason: str) -> None:
+    """Make it a usage error to give the parameter `option` with any of `others`."""
+    context = click.get_current_context()
+    given = {
+        parameter.name: parameter.opts[-1]
+        for parameter in context.command.params
+        if context.get_parameter_source(str(parameter.name)) is ParameterSource.COMMANDLINE
+    }
+    for other in others:
+        if option in given and other in given:
+            raise click.UsageError(
+                f"{given[other]} cannot go with {given[option]}, {reason}", context
+            )

@@ -1,0 +1,47 @@
+"""Saved models: torch files that hold only tensors and plain values, under a kind and a version."""
+
+import io
+import warnings
+from collections.abc import Mapping
+from typing import Any
+
+import torch
+
+from egi_cli.core.errors import EgiError
+from egi_cli.formats.files import FileName, atomic_output, display_name, read_bytes
+
+VERSION = 1
+
+
+def wrap(content: Mapping[str, Any], kind: str) -> dict[str, Any]:
+    """Mark what is about to be saved with its kind and the format's version."""
+    return {"format": f"egi {kind}", "version": VERSION, **content}
+
+
+def unwrap(saved: object, kind: str, source: FileName) -> dict[str, Any]:
+    """Check and remove the marks of `wrap`."""
+    name = display_name(source)
+    if not isinstance(saved, dict) or saved.pop("format", None) != f"egi {kind}":
+        raise EgiError(f"{name}: this is not a {kind} saved by egi, or it is damaged")
+    if saved.pop("version", None) not in range(1, VERSION + 1):
+        raise EgiError(f"{name}: a later release of egi saved this {kind}; upgrade to read it")
+    return saved
+
+
+def write_checkpoint(content: Mapping[str, Any], kind: str, target: FileName) -> None:
+    """Save tensors and plain values, atomically."""
+    data = io.BytesIO()  # torch would turn a failed write into an error of its own
+    torch.save(wrap(content, kind), data)
+    with atomic_output(target) as stream:
+        stream.write(data.getbuffer())
+
+
+def read_checkpoint(source: FileName, kind: str) -> dict[str, Any]:
+    """Load a checkpoint onto the CPU. Pickled objects are refused, so it cannot run code."""
+    data = io.BytesIO(read_bytes(source))
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            saved = torch.load(data, map_location="cpu", weights_only=True)
+    except Exception:  # torch raises a different type for almost every kind of wrong file
+        saved = None
+    return unwrap(saved, kind, source)

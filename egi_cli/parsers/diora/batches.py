@@ -1,0 +1,43 @@
+"""Cutting a corpus into messages of one length, and working on several such groups at once."""
+
+import contextlib
+import math
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+
+from egi_cli.core.arrays import Ids, Indices
+from egi_cli.core.corpus import Corpus
+
+# Few enough chart cells to stay in a CPU's cache; enough to keep a GPU busy.
+_CPU_CELLS, _GPU_CELLS = 3_600, 30_000
+
+
+def by_length(
+    corpus: Corpus, symbols: tuple[str, ...], shortest: int
+) -> Iterator[tuple[Indices, Ids]]:
+    """For each length from `shortest` up, its messages' rows and their tokens (rows, length)."""
+    tokens, lengths = corpus.tokens_in(symbols), corpus.lengths
+    for length in np.unique(lengths[lengths >= shortest]):
+        rows = np.flatnonzero(lengths == length)
+        yield rows, tokens[corpus.offsets[rows, None] + np.arange(length)]
+
+
+def shards(tokens: Ids, device: torch.device) -> list[Ids]:
+    """Cut messages of one length into even groups whose charts are of a handy size."""
+    messages, length = tokens.shape
+    cells = _CPU_CELLS if device.type == "cpu" else _GPU_CELLS
+    most = max(1, cells // (length * (length + 1) // 2))
+    return np.array_split(tokens, math.ceil(messages / most))
+
+
+@contextlib.contextmanager
+def single_threaded_torch() -> Iterator[None]:
+    """Leave the cores to our own threads, one per shard. Sums then never depend on their number."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)

@@ -1,0 +1,1 @@
+"""The loops of GloVe and DIORA that Numba compiles."""
