@@ -19,9 +19,11 @@ def thread_count() -> int:
     return os.cpu_count() or 1
 
 
-def map_in_threads(work: Callable[[Job], Result], jobs: Iterable[Job]) -> Iterator[Result]:
-    """Like `map`, on all cores. Results come in the order of the jobs."""
-    pool = ThreadPoolExecutor(thread_count())
+def map_in_threads(
+    work: Callable[[Job], Result], jobs: Iterable[Job], threads: int | None = None
+) -> Iterator[Result]:
+    """Like `map`, on all cores by default. Results come in the order of the jobs."""
+    pool = ThreadPoolExecutor(threads or thread_count())
     try:
         yield from pool.map(work, jobs)
     finally:
