@@ -1,0 +1,132 @@
+"""Rows of figures, as JSON lines or CSV. Files of either kind can be joined with `cat`."""
+
+import csv
+import io
+import json
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from egi_cli.core.errors import EgiError
+from egi_cli.formats.files import FileName, Text, read_text, write_text
+
+Row = dict[str, Any]
+"""Keys to numbers, text, None, or lists and dicts of those."""
+
+_TEXT_KEYS = ("name", "signature")  # read as text even when they look like numbers
+_GUARD = "'"
+_GUARDED = ("=", "+", "-", "@", "\t", "\r", "\n", _GUARD)  # a spreadsheet might run these
+
+
+def write_results(rows: Sequence[Mapping[str, Any]], target: FileName, kind: str = "csv") -> None:
+    """Write rows as `csv` or `json`."""
+    write_text([{"csv": format_csv, "json": format_json}[kind](rows)], target)
+
+
+def format_json(rows: Sequence[Mapping[str, Any]]) -> str:
+    """One object a line, so that a single row is a JSON document."""
+    return "".join(f"{_dump(_plain(row))}\n" for row in rows)
+
+
+def format_csv(rows: Sequence[Mapping[str, Any]]) -> str:
+    """A header and the rows. None is an empty cell, and lists and dicts are JSON.
+
+    >>> print(format_csv([{"name": "=1", "gdl": -2.5, "depths": {1: 3}, "total_dl": None}]), end="")
+    name,gdl,depths,total_dl
+    '=1,-2.5,"{""1"": 3}",
+    """
+    keys = list(dict.fromkeys(key for row in rows for key in row))
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(map(_format_cell, keys))
+    writer.writerows([_format_cell(_plain(row.get(key))) for key in keys] for row in rows)
+    return text.getvalue()
+
+
+def read_results(source: FileName) -> list[Row]:
+    """Read rows of either kind. A CSV header may come again, even with other columns."""
+    text = read_text(source)
+    first = next((line.strip() for line in text.lines if line.strip()), "")
+    rows = list(_read_json(text) if first.startswith(("{", "[")) else _read_csv(text))
+    if not rows:
+        raise EgiError(f"{text.name}: there are no results in it; see `egi evaluate --format csv`")
+    return rows
+
+
+def _plain(value: Any) -> Any:
+    """A value that strict JSON can hold: no NumPy types, and None for what is not finite."""
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def _dump(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _format_cell(value: Any) -> str:
+    if isinstance(value, str):
+        return _GUARD + value if value.startswith(_GUARDED) else value
+    return "" if value is None else _dump(value)
+
+
+def _parse_cell(key: str, cell: str) -> Any:
+    if cell.startswith(_GUARD) and cell[1:].startswith(_GUARDED):
+        return cell[1:]
+    if key in _TEXT_KEYS:
+        return cell or None
+    try:
+        return _plain(json.loads(cell))
+    except (ValueError, RecursionError):
+        return cell.strip() or None
+
+
+def _read_json(text: Text) -> Iterator[Row]:
+    """Objects, or arrays of them, one after another and laid out in any way."""
+    rest, decoder = "\n".join(text.lines).rstrip(), json.JSONDecoder()
+    while rest := rest.lstrip():
+        try:
+            value, end = decoder.raw_decode(rest)
+        except (ValueError, RecursionError):
+            value, end = None, 0
+        rows = value if isinstance(value, list) else [value]
+        if not all(isinstance(row, dict) for row in rows):
+            line = "\n".join(text.lines).rstrip()[: -len(rest)].count("\n") + 1
+            raise EgiError(f"{text.name}:{line}: this is not a JSON object of results")
+        yield from map(_plain, rows)
+        rest = rest[end:]
+
+
+def _read_csv(text: Text) -> Iterator[Row]:
+    header: list[str] = []
+    for line, cells in _records(text):
+        names = [cell.strip() for cell in cells]
+        if not header and len(cells) == 1:
+            raise EgiError(
+                f"{text.name}:{line}: this is not a header of results with commas between the"
+                " columns; see `egi evaluate --format csv`"
+            )
+        if not header or names == header or set(_TEXT_KEYS) <= set(names):
+            header = names
+        elif len(cells) != len(header):
+            raise EgiError(
+                f"{text.name}:{line}: the row has {len(cells)} cells and its header {len(header)}"
+            )
+        else:
+            yield {k: _parse_cell(k, cell) for k, cell in zip(header, cells, strict=True) if k}
+
+
+def _records(text: Text) -> Iterator[tuple[int, list[str]]]:
+    """The CSV records that are not blank, with their line numbers."""
+    csv.field_size_limit(1 << 30)  # word classes can hold every symbol
+    # Joining files that a spreadsheet saved leaves byte-order marks at their headers.
+    lines = (line.removeprefix("\ufeff") + "\n" for line in text.lines)
+    reader = csv.reader(lines, strict=True)
+    try:
+        yield from ((reader.line_num, cells) for cells in reader if "".join(cells).strip())
+    except csv.Error as error:
+        raise EgiError(f"{text.name}:{reader.line_num}: this is not CSV: {error}") from error
