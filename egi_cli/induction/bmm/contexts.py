@@ -1,0 +1,194 @@
+"""The grammar while labels are merged, indexed by context.
+
+A context is a phrasal rule with one position blanked, and the labels seen there are its fillers.
+Merging two fillers of a context makes two rules into one, so they are the pairs worth trying.
+
+A rule is a run of slots: one for the rule as a whole, one for its left side, and one for each
+child. A slot's key is the hash of its context, or of the whole rule, and slots with equal keys
+share a chain of the table, newest first. Keys stand in for comparisons: a collision of 64 bits
+could misjudge a merge, but not spoil the grammar, which is read afresh from the labels.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from egi_cli.core.arrays import Floats, Ids, Mask
+from egi_cli.core.grammar import START
+from egi_cli.core.kernels import kernel, subkernel
+from egi_cli.induction.bmm.hashing import NONE, empty_table, mix
+from egi_cli.induction.bmm.rules import Rules
+
+Records = NDArray[np.void]
+LEFT_SIDE = 1  # the position of a rule's left side among its slots
+_WIDEST_INDEXED = 64  # rewriting a wider rule would cost too much in contexts that nothing shares
+
+_SLOT = np.dtype(
+    [
+        ("key", "i8"),
+        ("count", "i4"),  # of the rule; 0 once it is pooled into another
+        ("label", "i4"),
+        ("rule", "i4"),
+        ("next_use", "i4"),  # the next slot with this label
+        ("newer", "i4"),
+        ("older", "i4"),
+    ]
+)
+_RULE = np.dtype(
+    [("new_key", "i8"), ("start", "i4"), ("end", "i4"), ("size", "i4"), ("listed", "i4")]
+)
+_LABEL = np.dtype(
+    [
+        ("count", "i8"),
+        ("shared", "f8"),  # what shared contexts save, during a search for a partner
+        ("first_use", "i4"),
+        ("uses", "i4"),
+        ("frozen", "i8"),
+    ]
+)
+_TOTALS = np.dtype(
+    [
+        ("nonterminals", "i8"),
+        ("size", "i8"),  # labels that the GDL charges for writing
+        ("gdl_weight", "f8"),
+        ("label_bits", "f8"),  # the weighted cost of writing a label, after the next merge
+        ("first_blank", "i8"),  # the first position whose contexts count
+    ]
+)
+
+
+class Contexts(NamedTuple):
+    slots: Records
+    rules: Records
+    labels: Records
+    totals: Records  # one record
+    table: Ids
+    listed: Ids  # the rules that a merge would rewrite
+    phi: Floats  # c log2 c for small counts
+
+
+_PHI = np.arange(1 << 14) * np.log2(np.arange(1 << 14).clip(1))
+
+
+def index_contexts(rules: Rules, frozen: Mask, gdl_weight: float, published: bool) -> Contexts:
+    """Index the phrasal rules. Frozen labels fill no contexts, so they are never merged.
+
+    The published program overlooks left sides, and charges one label more for each rule that is
+    not `TOP`'s.
+    """
+    lhs, offsets = rules.lhs[rules.lexical :], rules.offsets[rules.lexical :]
+    phrasal = np.zeros(len(lhs), _RULE)
+    bounds = offsets + 2 * np.arange(len(offsets))
+    phrasal["start"], phrasal["end"] = bounds[:-1], bounds[1:]
+    phrasal["size"] = np.diff(offsets) + 1 + (published & (lhs != START))
+    labels = np.zeros(len(frozen), _LABEL)
+    labels["count"], labels["first_use"], labels["frozen"] = rules.label_counts, NONE, frozen
+    size = phrasal["size"].sum() + rules.lexical + 2
+    bits = gdl_weight * np.log2(rules.nonterminals)
+    totals = np.array([(rules.nonterminals, size, gdl_weight, bits, LEFT_SIDE + published)], _TOTALS)
+    slots, listed = np.empty(bounds[-1], _SLOT), np.empty(len(lhs), np.int32)
+    contexts = Contexts(slots, phrasal, labels, totals, empty_table(len(slots)), listed, _PHI)
+    _fill(contexts, rules)
+    return contexts
+
+
+@kernel
+def _fill(contexts: Contexts, rules: Rules) -> None:
+    for number in range(len(contexts.rules)):
+        source, rule = rules.lexical + number, contexts.rules[number]
+        key = 0
+        for position in range(rule.end - rule.start):
+            slot = contexts.slots[rule.start + position]
+            slot.rule, slot.count = number, rules.counts[source]
+            if position == 0:
+                continue
+            child = rules.offsets[source] + position - 2
+            slot.label = rules.lhs[source] if position == LEFT_SIDE else rules.rhs[child]
+            label = contexts.labels[slot.label]
+            slot.next_use, label.first_use = label.first_use, rule.start + position
+            label.uses += 1
+            key += mix(np.int64(slot.label), position)
+        rule.new_key = key
+        enter_rule(contexts, rule)
+
+
+@subkernel
+def indexed_end(rule: Any) -> int:
+    """The end of the slots of a rule that may be in the table."""
+    return np.int64(rule.end) if rule.end - rule.start <= _WIDEST_INDEXED else rule.start + 1
+
+
+@subkernel
+def enter_rule(contexts: Contexts, rule: Any) -> None:
+    """Put a rule, under its `new_key`, and its contexts into the table."""
+    slots, table = contexts.slots, contexts.table
+    for index in range(np.int64(rule.start), indexed_end(rule)):
+        slot, position = slots[index], index - rule.start
+        slot.key, slot.newer, slot.older = rule.new_key, index, NONE  # newer = itself: not entered
+        if position > 0:
+            if position < contexts.totals[0].first_blank or contexts.labels[slot.label].frozen:
+                continue
+            slot.key += mix(NONE, position) - mix(np.int64(slot.label), position)
+        chain = slot.key & (len(table) - 1)
+        slot.newer, slot.older = NONE, table[chain]
+        if slot.older != NONE:
+            slots[slot.older].newer = index
+        table[chain] = index
+
+
+@subkernel
+def is_entered(contexts: Contexts, index: int) -> bool:
+    slot = contexts.slots[index]
+    return index < indexed_end(contexts.rules[slot.rule]) and slot.newer != index
+
+
+@subkernel
+def withdraw_rule(contexts: Contexts, rule: Any) -> None:
+    slots, table = contexts.slots, contexts.table
+    for index in range(np.int64(rule.start), indexed_end(rule)):
+        slot = slots[index]
+        if slot.newer == index:
+            continue
+        if slot.newer == NONE:
+            table[slot.key & (len(table) - 1)] = slot.older
+        else:
+            slots[slot.newer].older = slot.older
+        if slot.older != NONE:
+            slots[slot.older].newer = slot.newer
+
+
+@subkernel
+def newest(contexts: Contexts, key: int) -> int:
+    """The newest slot with a key, or `NONE`."""
+    return older(contexts.slots, np.int64(contexts.table[key & (len(contexts.table) - 1)]), key)
+
+
+@subkernel
+def older(slots: Records, index: int, key: int) -> int:
+    """The first slot with a key along a chain, from `index` on."""
+    while index != NONE and slots[index].key != key:
+        index = np.int64(slots[index].older)
+    return index
+
+
+@subkernel
+def list_rewrites(contexts: Contexts, gone: int, kept: int, first_position: int) -> int:
+    """List the rules that hold `gone`, each with the key it would have with `kept` in its place.
+
+    Returns their number. The caller clears each rule's `listed` flag.
+    """
+    count = 0
+    index = contexts.labels[gone].first_use
+    while index != NONE:
+        slot = contexts.slots[index]
+        rule = contexts.rules[slot.rule]
+        position = index - rule.start
+        if slot.count > 0 and position >= first_position:
+            if not rule.listed:
+                rule.listed, rule.new_key = 1, contexts.slots[rule.start].key
+                contexts.listed[count] = slot.rule
+                count += 1
+            rule.new_key += mix(kept, position) - mix(gone, position)
+        index = slot.next_use
+    return count

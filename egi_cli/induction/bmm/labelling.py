@@ -1,0 +1,49 @@
+"""From a treebank to labels and their grammar."""
+
+from functools import cached_property
+
+from egi_cli import __version__
+from egi_cli.core.errors import EgiError
+from egi_cli.core.limits import MAX_LENGTH
+from egi_cli.core.progress import Progress, silent
+from egi_cli.core.treebank import Treebank
+from egi_cli.induction.bmm.forest import Forest, Shapes, find_shapes, unfold
+from egi_cli.induction.bmm.rules import read_rules
+from egi_cli.induction.bmm.search import search_best, search_paper
+
+
+class Labelling:
+    """A labelled treebank, `trees`, and the `grammar` read off it by relative frequency."""
+
+    def __init__(self, brackets: Treebank, shapes: Shapes, forest: Forest, settings: str) -> None:
+        self.grammar, numbers = read_rules(forest).to_grammar(brackets.corpus.symbols, settings)
+        self._folded = forest, shapes, brackets, numbers[forest.labels]
+
+    @cached_property
+    def trees(self) -> Treebank:
+        return unfold(*self._folded, self.grammar.labels)
+
+
+def label_bmm(
+    treebank: Treebank, *, search: str = "best", seed: int = 0, progress: Progress = silent
+) -> Labelling:
+    """Label a treebank's brackets so that the grammar and the trees take the fewest bits.
+
+    Labels and unary chains in the input are ignored. `search` is `"best"` or `"paper"`, the
+    published greedy merging, which uses no seed.
+    """
+    if search not in ("best", "paper"):
+        raise EgiError(f"the search is 'best' or 'paper', not {search!r}")
+    if not len(treebank):
+        raise EgiError("there are no trees to label")
+    treebank.corpus.refuse_longer_than(MAX_LENGTH, "label-bmm")
+    if not treebank.parsed.all():
+        place = treebank.corpus.locate(int(treebank.parsed.argmin()))
+        raise EgiError(f"{place}: this message has no tree; drop such lines with `grep -v NOPARSE`")
+    brackets = treebank.brackets()
+    shapes = find_shapes(brackets)
+    settings = f"egi {__version__} label-bmm --search {search}"
+    if search == "paper":
+        return Labelling(brackets, shapes, search_paper(shapes, progress), settings)
+    forest = search_best(shapes, brackets.corpus, seed, progress)
+    return Labelling(brackets, shapes, forest, f"{settings} --seed {seed}")
