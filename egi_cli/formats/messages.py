@@ -1,33 +1,170 @@
 """Messages: one a line, with white space between the symbols."""
 
+import re
+from collections import defaultdict
 from collections.abc import Iterator
+from itertools import count
+from typing import NamedTuple
 
 import numpy as np
 
-from egi_cli.core.arrays import batches
-from egi_cli.core.corpus import Corpus, Origin, intern
-from egi_cli.core.errors import EgiError
-from egi_cli.core.limits import MAX_LENGTH
-from egi_cli.formats.files import FileName, read_text, write_text
+from egi_cli.core.arrays import Ids, Indices, batches
+from egi_cli.core.corpus import Corpus, Origin
+from egi_cli.core.errors import EgiError, quote
+from egi_cli.core.limits import MAX_LENGTH, MAX_MESSAGES, MAX_SYMBOLS
+from egi_cli.formats import doubts, notation
+from egi_cli.formats.files import FileName, Text, decode, display_name, read_bytes, write_text
+
+AS_IS_MARK = "# egi messages, format 1.  Every symbol stands as it is written."
+"""A line that turns all doubts and respelling off. No written message has its double space."""
+_BYTE_ORDER_MARK = "\ufeff"
+
+
+class Lines(NamedTuple):
+    """The lines of a text that are not blank: the `n`th is `distinct[ids[n]]`, on `numbers[n]`."""
+
+    name: str
+    distinct: list[str]
+    ids: Ids
+    numbers: Indices
+    as_is: bool
+
+    def error(self, doubt: doubts.Doubt) -> EgiError:
+        line = 0 if doubt.kind is doubts.Kind.TITLED else doubt.line
+        return doubt.error(self.name, self.number_of(line))
+
+    def number_of(self, distinct_line: int) -> int:
+        return int(self.numbers[np.argmax(self.ids == distinct_line)])
 
 
 def read_messages(source: FileName) -> Corpus:
-    """Read a file of messages. Order and repeats are kept, and blank lines skipped."""
-    name, lines = read_text(source)
-    distinct, ids = intern(lines)
-    filled = np.array([bool(line.strip()) for line in distinct])
-    rows = np.flatnonzero(filled[ids])
-    if not len(rows):
-        raise EgiError(f"{name}: there are no messages in it")
-    corpus = Corpus.from_messages(line for line in distinct if line.strip())
-    corpus = corpus.take((np.cumsum(filled) - 1)[ids[rows]])
-    corpus = Corpus(corpus.symbols, corpus.tokens, corpus.offsets, Origin(name, rows + 1))
-    corpus.refuse_longer_than(MAX_LENGTH, "reading")
+    """Read a file of messages. Order and repeats are kept, and blank lines skipped.
+
+    Integers may be typed as `3,7`, `[3, 7]` or `3.0 7.0`. A file that could be read in two ways
+    raises an `EgiError` with the `egi convert` call that settles it.
+    """
+    name, data = display_name(source), read_bytes(source)
+    if doubt := doubts.doubt_bytes(data):
+        raise doubt.error(name)
+    refuse_too_many_lines(data, name)
+    lines = filled_lines(decode(data, name))
+    del data
+    distinct = _parse_distinct(lines)
+    kept = distinct.lengths[lines.ids] > 0  # `[]` is as good as a blank line
+    corpus = notation.repeat_rows(distinct, lines.ids[kept], Origin(name, lines.numbers[kept]))
+    refuse_past_limits(corpus, name)
     return corpus
 
 
 def write_messages(corpus: Corpus, target: FileName) -> None:
-    write_text(_format(corpus), target)
+    """Write a message a line, under `AS_IS_MARK` if they would not read back the same without."""
+    for symbol in filter(re.compile("[\0\ud800-\udfff]").search, corpus.symbols):
+        raise EgiError(f"the symbol {quote(symbol)} cannot be written as UTF-8 text")
+    chunks = list(_format(corpus))
+    write_text(chunks if _reads_back(corpus, chunks) else [AS_IS_MARK + "\n", *chunks], target)
+
+
+def filled_lines(text: Text) -> Lines:
+    index: defaultdict[str, int] = defaultdict(count().__next__)
+    ids = np.fromiter(map(index.__getitem__, text.lines), np.int32, len(text.lines))
+    distinct = list(index)
+    # Files joined by `cat` bring their first lines along.
+    marks = {line for line in distinct if AS_IS_MARK in line}
+    if not marks:
+        distinct = [line.lstrip(_BYTE_ORDER_MARK) for line in distinct]
+    filled = [bool(line.strip()) and line not in marks for line in distinct]
+    rows = np.flatnonzero(np.array(filled)[ids])
+    if not len(rows):
+        raise EgiError(f"{text.name}: there are no messages in it")
+    distinct = [line for line, keep in zip(distinct, filled, strict=True) if keep]
+    renumbered = np.cumsum(filled, dtype=np.int32) - 1
+    return Lines(text.name, distinct, renumbered[ids[rows]], rows + 1, bool(marks))
+
+
+def refuse_too_many_lines(data: bytes, name: str) -> None:
+    """Count the lines that are not blank before any is made into a string."""
+    if data.count(b"\n") + data.count(b"\r") < MAX_MESSAGES:
+        return
+    block, lines = 1 << 22, 0
+    for start in range(0, len(data), block):
+        text = data[start : start + block].translate(bytes.maketrans(b"\r", b"\n"), b" \t")
+        ends = np.frombuffer(text, np.uint8) == ord("\n")
+        lines += np.count_nonzero(ends[1:] > ends[:-1])
+        if lines > MAX_MESSAGES + 1:
+            raise _too_many_messages(name)
+
+
+def refuse_past_limits(corpus: Corpus, name: str) -> None:
+    if not len(corpus):
+        raise EgiError(f"{name}: there are no messages in it")
+    if len(corpus) > MAX_MESSAGES:
+        raise _too_many_messages(name)
+    if len(corpus.symbols) > MAX_SYMBOLS:
+        raise _too_many_symbols(name)
+    corpus.refuse_longer_than(MAX_LENGTH, "reading")
+
+
+def _parse_distinct(lines: Lines) -> Corpus:
+    """A row for each distinct line."""
+    numbers = notation.Survey([], 0) if lines.as_is else notation.survey(lines.distinct)
+    if not lines.as_is and (doubt := doubts.doubt_lines(lines.distinct, numbers)):
+        raise lines.error(doubt)
+    texts = notation.unpunctuate(lines.distinct) if numbers.needs_respelling else lines.distinct
+    _refuse_huge_lines(texts, lines)
+    words, tokens, offsets = notation.tokenise(texts, MAX_SYMBOLS)
+    if len(words) > MAX_SYMBOLS:
+        raise _too_many_symbols(lines.name)
+    corpus = Corpus.from_arrays(words, tokens, offsets)
+    if numbers.needs_respelling:
+        corpus = notation.respell(corpus, list(map(notation.plain_number, corpus.symbols)))
+    if not lines.as_is and (doubt := doubt_symbols(corpus)):
+        raise doubt.error(lines.name)
+    return corpus
+
+
+def doubt_symbols(corpus: Corpus) -> doubts.Doubt | None:
+    lone = bool(corpus.symbols) and corpus.lengths.max() == 1
+    doubt = doubts.doubt_numbers(corpus.symbols)
+    return doubt or (doubts.doubt_lone_symbols(corpus.symbols) if lone else None)
+
+
+def _refuse_huge_lines(texts: list[str], lines: Lines) -> None:
+    """Refuse a line that is far past the limit without splitting all of it."""
+    far = 50 * MAX_LENGTH
+    for row in np.flatnonzero(np.fromiter(map(len, texts), np.int64) > 2 * far).tolist():
+        if len(texts[row].split(maxsplit=far)) > far:
+            raise EgiError(
+                f"{lines.name}:{lines.number_of(row)}: a message of over {far:,} symbols is past"
+                f" the limit of {MAX_LENGTH:,}; put one message on each line, or shorten it with"
+                f" `egi convert --truncate {MAX_LENGTH}`"
+            )
+
+
+def _too_many_messages(name: str) -> EgiError:
+    return EgiError(
+        f"{name}: it is past the limit of {MAX_MESSAGES:,} messages;"
+        f" take a sample, as with `shuf -n {MAX_MESSAGES}`"
+    )
+
+
+def _too_many_symbols(name: str) -> EgiError:
+    return EgiError(
+        f"{name}: it is past the limit of {MAX_SYMBOLS:,} distinct symbols;"
+        " if they are strings of characters, use `egi convert --chars`"
+    )
+
+
+def _reads_back(corpus: Corpus, chunks: list[str]) -> bool:
+    if not len(corpus) or doubt_symbols(corpus):
+        return not len(corpus)
+    if all(symbol.isascii() and symbol.isdigit() for symbol in corpus.symbols):
+        return True
+    if any(symbol.startswith(_BYTE_ORDER_MARK) for symbol in corpus.symbols):
+        return False
+    lines = list(dict.fromkeys(line for chunk in chunks for line in chunk.splitlines()))
+    numbers = notation.survey(lines)
+    binary = doubts.doubt_bytes(lines[0].encode())
+    return not (binary or numbers.needs_respelling or doubts.doubt_lines(lines, numbers))
 
 
 def _format(corpus: Corpus) -> Iterator[str]:
