@@ -1,18 +1,15 @@
-"""Cutting a corpus into batches for the kernels, and giving each batch a chart that it fits in."""
+"""Cutting a corpus into batches for the kernels."""
 
-from collections.abc import Callable, Iterator
-from typing import NamedTuple, TypeVar
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
-from egi_cli.chart.kernels.storage import CAPACITY, FULL, Chart, Productions
-from egi_cli.core.arrays import Ids, Indices
-
-Result = TypeVar("Result")
+from egi_cli.chart.kernels.storage import Productions
+from egi_cli.core.arrays import Floats, Ids, Indices
 
 _ROW_LENGTH = 384  # scores in a row: enough to vectorise, few enough to stay in the cache
 _BATCH_SPLITS = 1 << 18  # about how many splits of spans a batch has
-_FIRST_SCORES = 1 << 18
 
 
 class Batch(NamedTuple):
@@ -22,6 +19,10 @@ class Batch(NamedTuple):
     lanes: int
     rows: Indices
     copies: Indices  # for each of `rows`, which message it equals
+
+    @property
+    def repeats(self) -> Floats:
+        return np.bincount(self.copies).astype(np.float64)
 
 
 def make_batches(
@@ -49,34 +50,3 @@ def _lanes(productions: Productions, length: int) -> int:
     anchored = np.count_nonzero(productions.pair_anchors) / max(len(productions.pair_anchors), 1)
     starts = 1 + (1 - anchored) * (length - 1)
     return max(1, int(min(_ROW_LENGTH / starts, 8 * _ROW_LENGTH / length)))
-
-
-class ChartPool:
-    """Lends charts to threads, and enlarges them when they prove too small."""
-
-    def __init__(self, productions: Productions) -> None:
-        self._states = len(productions.anchors)
-        self._scale = 1
-
-    def run(self, work: Callable[[Chart, int], Result], batch: Batch, *, outside: bool) -> Result:
-        """Call `work` with a chart and its scale, until the chart does not come back full."""
-        while True:
-            scale = self._scale
-            chart = self._allocate(batch.messages.shape[1], scale * _FIRST_SCORES, outside)
-            result = work(chart, scale)
-            if not chart.sizes[FULL]:
-                return result
-            self._scale = max(self._scale, 4 * scale)
-
-    def _allocate(self, length: int, capacity: int, outside: bool) -> Chart:
-        """Memory that is never written to costs nothing, so sizes are generous."""
-        slots = min(self._states + 1, capacity // length)
-        sizes = np.zeros(FULL + 1, dtype=np.int64)
-        sizes[CAPACITY] = capacity
-        return Chart(
-            np.empty(capacity * (1 + outside)),
-            np.empty((slots, length + 1, 3), dtype=np.int64),
-            np.full(self._states, -1, dtype=np.int64),
-            *(np.empty(slots, dtype=np.int64) for _ in range(3)),
-            sizes,
-        )

@@ -4,6 +4,7 @@ import sys
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+from egi_cli.formats.drawing import printable
 from egi_cli.formats.files import STANDARD_STREAM, write_text
 from egi_cli.formats.results import write_results
 
@@ -70,20 +71,15 @@ def render(tables: Sequence[Table], terminal: bool = False) -> str:
                 box=None, show_header=bool(table.header), header_style="dim", pad_edge=False
             )
             for column, side in enumerate((table.align or "l").ljust(columns, "r")[:columns]):
-                name = _printable(table.header[column]) if column < len(table.header) else ""
+                name = printable(table.header[column]) if column < len(table.header) else ""
                 grid.add_column(name, justify="left" if side == "l" else "right", overflow="fold")
             for row in table.rows:
-                grid.add_row(*map(_printable, row))
+                grid.add_row(*map(printable, row))
             if table.title:
-                console.print(_printable(table.title), style="bold")
+                console.print(printable(table.title), style="bold")
             if columns:
                 console.print(Padding.indent(grid, 2))
             if table.note:
-                console.print(Padding.indent(_printable(table.note), 2), style="dim")
+                console.print(Padding.indent(printable(table.note), 2), style="dim")
             console.print()
     return "\n".join(line.rstrip() for line in captured.get().split("\n")).rstrip() + "\n"
-
-
-def _printable(text: str) -> str:
-    """Text with its control characters spelt out, so that none reaches a terminal."""
-    return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)

@@ -5,7 +5,7 @@ import nltk
 import numpy as np
 import pytest
 
-from egi_cli.chart import ChartParser, batches
+from egi_cli.chart import ChartParser, batches, runner
 from egi_cli.core.corpus import Corpus
 from egi_cli.core.errors import EgiError
 from egi_cli.formats.grammar import read_grammar
@@ -43,7 +43,10 @@ def test_scores_and_counts_agree_with_listing_every_parse(seed):
 @pytest.mark.parametrize("seed", range(25))
 def test_best_parses_agree_with_nltk(seed):
     grammar, corpus = random_grammar(seed), all_messages("ab", 6).take(np.arange(0, 126, 7))
-    trees, costs = ChartParser(grammar).best_parses_and_bits(corpus)
+    parser = ChartParser(grammar)
+    trees, (counts, costs) = parser.best_parses(corpus), parser.best_counts(corpus)
+    rule_bits = [bits(p) if p else 0 for p in grammar.probabilities]
+    assert counts @ rule_bits == pytest.approx(costs[trees.parsed].sum())
     oracle = nltk.ViterbiParser(grammar.to_nltk())
     for message, tree, cost in zip(corpus, trees.to_nltk(), costs, strict=True):
         assert cost == pytest.approx(bits(sum(t.prob() for t in oracle.parse(message))), abs=1e-9)
@@ -121,9 +124,9 @@ def test_wide_flat_rules():
     rows = np.random.default_rng(0).integers(5, size=(9, 500))
     sides = [" ".join(f"'{symbol}'" for symbol in row) for row in rows[:8]]
     grammar = grammar_of("\n".join(f"TOP -> {side} [0.125]" for side in sides))
-    trees, costs = ChartParser(grammar).best_parses_and_bits(Corpus.from_messages(rows))
-    assert costs == pytest.approx([3] * 8 + [math.inf])
-    assert np.diff(trees.offsets).tolist() == [1] * 9
+    parser, corpus = ChartParser(grammar), Corpus.from_messages(rows)
+    assert parser.best_bits(corpus) == pytest.approx([3] * 8 + [math.inf])
+    assert np.diff(parser.best_parses(corpus).offsets).tolist() == [1] * 9
 
 
 def test_a_long_unary_chain_is_kept_in_the_tree():
@@ -163,7 +166,7 @@ def test_results_do_not_depend_on_batches_or_the_size_of_the_chart(monkeypatch):
     expected = results()
     monkeypatch.setattr(batches, "_ROW_LENGTH", 20)
     monkeypatch.setattr(batches, "_BATCH_SPLITS", 5000)
-    monkeypatch.setattr(batches, "_FIRST_SCORES", 256)
+    monkeypatch.setattr(runner, "_FIRST_CAPACITY", 256)
     for found, wanted in zip(results(), expected, strict=True):
         assert found == pytest.approx(wanted)
 

@@ -21,38 +21,39 @@ def backtrace(
     stack: Indices,
     nodes: Ids,
 ) -> int:
-    """Write a parsed message's nodes as `(label, start, end)` in pre-order; return how many."""
+    """Write a message's nodes as `(production, start, end)`, in pre-order; return how many."""
     stack[0, 0], stack[0, 1], stack[0, 2] = START, 0, len(message)
     pending, written = 1, 0
     while pending:
         pending -= 1
         state, start, end = stack[pending, 0], stack[pending, 1], stack[pending, 2]
+        position, width = start * chart.sizes[LANES] + lane, end - start
+        goal = score_at(chart, BEST, state, width, position) - TIE
+        production = _emission(grammar, weights, state, message[start], goal) if width == 1 else -1
+        if production < 0:
+            production, split = _explain(chart, grammar, weights, state, width, position, goal)
+            if split < width:
+                stack[pending, 0], stack[pending, 1] = grammar.rights[production], start + split
+                pending += 1
+            stack[pending, 0] = grammar.lefts[production]
+            stack[pending, 1], stack[pending, 2] = start, start + split
+            pending += 1
         if state < grammar.labels:
             if written == len(nodes):
                 chart.sizes[FULL] = 1
                 break
-            nodes[written, 0], nodes[written, 1], nodes[written, 2] = state, start, end
+            nodes[written, 0], nodes[written, 1], nodes[written, 2] = production, start, end
             written += 1
-        position, width = start * chart.sizes[LANES] + lane, end - start
-        goal = score_at(chart, BEST, state, width, position) - TIE
-        if width == 1 and _emits(grammar, weights, state, message[start], goal):
-            continue
-        production, split = _explain(chart, grammar, weights, state, width, position, goal)
-        if split < width:
-            stack[pending, 0], stack[pending, 1] = grammar.rights[production], start + split
-            pending += 1
-        stack[pending, 0] = grammar.lefts[production]
-        stack[pending, 1], stack[pending, 2] = start, start + split
-        pending += 1
     return written
 
 
 @subkernel
-def _emits(grammar: Productions, weights: Weights, state: int, symbol: int, goal: float) -> bool:
+def _emission(grammar: Productions, weights: Weights, state: int, symbol: int, goal: float) -> int:
+    """The first lexical production of a state that reaches the goal, or -1."""
     for production in range(grammar.of_symbol[symbol], grammar.of_symbol[symbol + 1]):
         if grammar.parents[production] == state and weights.productions[production] >= goal:
-            return True
-    return False
+            return production
+    return -1
 
 
 @subkernel
