@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from egi_cli.core.limits import MAX_CHART_LENGTH
 from egi_cli.core.treebank import Treebank
+from egi_cli.formats.tables import printable
 
 _GAP = 2  # columns between leaves
 _COLUMN, _ROW, _FONT = 8.4, 38, 14  # in SVG, pixels
@@ -32,13 +33,6 @@ def draw(treebank: Treebank, *, svg: bool = False) -> str:
     """All the trees, one under another, as text or as one SVG document."""
     treebank.corpus.refuse_longer_than(MAX_CHART_LENGTH, "drawing")
     return _svg(list(_layouts(treebank))) if svg else "\n".join(map(_text, _layouts(treebank)))
-
-
-def printable(text: str) -> str:
-    """The text with its control characters spelt out, since neither terminals nor XML take them."""
-    if text.isprintable():
-        return text
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
 @lru_cache(maxsize=4096)
