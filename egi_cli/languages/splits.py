@@ -11,12 +11,11 @@ from egi_cli.core.errors import EgiError
 
 
 class Split(NamedTuple):
-    """Two disjoint sets of distinct messages, and the row where each first stood in the corpus."""
+    """Two disjoint sets of distinct messages, and the rows where they first stand in the corpus."""
 
     induction: Corpus
     held_out: Corpus
-    induction_rows: Indices
-    held_out_rows: Indices
+    rows: tuple[Indices, Indices]
 
 
 def split(
@@ -56,4 +55,4 @@ def split(
         rng = np.random.default_rng([seed, pool, pool_seed])
         induction = induction[rng.multinomial(pool, counts / counts.sum()) > 0]
     rows = first[induction], first[held_out]
-    return Split(corpus.take(rows[0]), corpus.take(rows[1]), *rows)
+    return Split(corpus.take(rows[0]), corpus.take(rows[1]), rows)

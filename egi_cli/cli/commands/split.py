@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from egi_cli.cli import options
+from egi_cli.cli import options, splitting
 
 
 @click.command("split")
@@ -16,19 +16,8 @@ from egi_cli.cli import options
     metavar="DIR",
     help="The folder for induction.txt and held-out.txt.",
 )
-@click.option(
-    "--fraction",
-    type=click.FloatRange(0, 1, min_open=True, max_open=True),
-    default=0.9,
-    metavar="F",
-    help="The share of the distinct messages to induce from.",
-)
-@click.option(
-    "--cap",
-    type=click.IntRange(min=1),
-    metavar="N",
-    help="At most this many for induction, and held-out messages in proportion.",
-)
+@splitting.fraction
+@splitting.cap
 @click.option(
     "--pool",
     type=click.IntRange(1, 10**18),
@@ -42,6 +31,11 @@ from egi_cli.cli import options
     metavar="N",
     help="Draw another pool, and hold the same messages out.",
 )
+@click.option(
+    "--meanings",
+    type=options.INPUT_FILE,
+    help="Part these too, into induction.meanings.csv and held-out.meanings.csv.",
+)
 @options.seed
 def command(
     messages: str,
@@ -50,6 +44,7 @@ def command(
     cap: int | None,
     pool: int | None,
     pool_seed: int,
+    meanings: str | None,
     seed: int,
 ) -> None:
     """Part messages into an induction and a held-out set.
@@ -62,14 +57,20 @@ def command(
       egi baseline structured -V 27 -L 5 | egi split --fraction 0.8 --cap 2000 --out parts/
       egi split messages.txt --pool 500 --pool-seed 1 --out pool/
     """
-    from egi_cli.formats.messages import read_messages, write_messages
+    from egi_cli.formats.meanings import read_meanings
+    from egi_cli.formats.messages import read_messages
+    from egi_cli.formats.splits import MEANING_FILES, MESSAGE_FILES, write_split
     from egi_cli.languages.splits import split
 
+    written = [(out / name).resolve() for name in MESSAGE_FILES + MEANING_FILES]
+    for source in filter(None, (messages, meanings)):
+        if Path(source).resolve() in written:
+            raise click.UsageError(f"{source} would be overwritten; choose another --out")
     corpus = read_messages(messages)
-    outputs = out / "induction.txt", out / "held-out.txt"
-    if Path(messages).resolve() in map(Path.resolve, outputs):
-        raise click.UsageError(f"{messages} would be overwritten; choose another folder for --out")
+    table = read_meanings(meanings) if meanings else None
+    if table:
+        from egi_cli.measures.interpretation import check_aligned
+
+        check_aligned(corpus, table)
     parts = split(corpus, fraction=fraction, cap=cap, pool=pool, pool_seed=pool_seed, seed=seed)
-    out.mkdir(parents=True, exist_ok=True)
-    write_messages(parts.induction, outputs[0])
-    write_messages(parts.held_out, outputs[1])
+    write_split(corpus, table, parts.rows, out)
