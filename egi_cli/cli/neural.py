@@ -1,6 +1,8 @@
 """What the commands that need torch share."""
 
+import contextlib
 import math
+from collections.abc import Iterator
 from importlib.util import find_spec
 
 import click
@@ -16,7 +18,7 @@ class Positive(click.FloatRange):
         super().__init__(min=0, min_open=True, max=at_most)
 
     def convert(
-        self, value: str, param: click.Parameter | None, ctx: click.Context | None
+        self, value: float, param: click.Parameter | None, ctx: click.Context | None
     ) -> float:
         number = super().convert(value, param, ctx)
         if not math.isfinite(number):
@@ -60,3 +62,14 @@ def refuse_together(option: str, others: list[str], reason: str) -> None:
             raise click.UsageError(
                 f"{given[other]} cannot go with {given[option]}, {reason}", context
             )
+
+
+@contextlib.contextmanager
+def memory_errors() -> Iterator[None]:
+    """Reword torch's failures to allocate, which have no type of their own on a CPU."""
+    try:
+        yield
+    except RuntimeError as error:
+        if "out of memory" not in str(error) and "can't allocate memory" not in str(error):
+            raise
+        raise EgiError("out of memory; try a smaller model or batch, or another device") from error

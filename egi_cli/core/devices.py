@@ -1,5 +1,8 @@
 """Where torch computes, and in what precision. Only the neural stages import this."""
 
+import ctypes
+import platform
+
 import torch
 
 from egi_cli.core.errors import EgiError, quote
@@ -35,3 +38,11 @@ def choose_precision(name: str, device: torch.device) -> torch.dtype:
 def _cpu_has_bfloat16() -> bool:
     capabilities = torch.cpu.get_capabilities()
     return bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))
+
+
+def keep_freed_memory() -> None:
+    """Have glibc keep a training step's arrays for the next step, and not fault them in anew."""
+    if platform.libc_ver()[0] == "glibc":
+        libc, trim_threshold, mmap_threshold = ctypes.CDLL(None), -1, -3  # from <malloc.h>
+        libc.mallopt(trim_threshold, 256 << 20)
+        libc.mallopt(mmap_threshold, 32 << 20)

@@ -1,6 +1,7 @@
 """The training loop, which serves both the game that trains the CNN and the game proper."""
 
 import copy
+import math
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
@@ -9,6 +10,8 @@ from typing import Any
 import numpy as np
 import torch
 
+from egi_cli.core.devices import keep_freed_memory
+from egi_cli.core.errors import EgiError
 from egi_cli.core.progress import Progress
 from egi_cli.game.play import Game
 from egi_cli.game.rounds import Rounds, batches, deal
@@ -60,6 +63,7 @@ class Trainer:
     """Trains a game from fresh weights or a saved state, and remembers its best epoch."""
 
     def __init__(self, game: Game, device: torch.device) -> None:
+        keep_freed_memory()
         settings = game.settings
         self.pretraining = isinstance(game.vision, LearningVision)
         seed = stream(settings.seed, Stream.WEIGHTS, self.pretraining).integers(2**63)
@@ -121,12 +125,15 @@ class Trainer:
             losses.append(self.step(rounds))
             progress(f"{phase.capitalize()}, epoch {epoch + 1}", done + len(losses), len(schedule))
 
+        loss = float(torch.stack(losses).mean())
+        if not math.isfinite(loss):
+            raise EgiError("training diverged; start a new run with a lower learning rate")
         score = self.game.score(self.game.settings.validation_set)
         record = Epoch(
             phase=phase,
             epoch=epoch + 1,
             step=self.steps,
-            loss=float(torch.stack(losses).mean()),
+            loss=loss,
             validation_accuracy=score.accuracy,
             validation_distinct=score.distinct,
             precision=str(self.game.dtype).removeprefix("torch."),

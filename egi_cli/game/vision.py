@@ -102,7 +102,7 @@ def freeze(vision: LearningVision, settings: GameSettings, progress: Progress) -
         progress("Encoding images", stop, total)
 
     moments = torch.zeros(2, settings.features, dtype=torch.float64)
-    for chunk in codes[: settings.train_images].split(512):
+    for chunk in torch.split(codes[: settings.train_images], 512):
         features = _expand(chunk, vision.weight, vision.bias).cpu().double()
         moments += torch.stack([features.sum(dim=0), features.square().sum(dim=0)])
     mean, mean_square = moments / settings.train_images

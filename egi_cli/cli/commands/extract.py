@@ -32,7 +32,7 @@ def command(
     from egi_cli.formats.messages import write_messages
     from egi_cli.game.extraction import extract
 
-    with progress_bar() as progress:
+    with neural.memory_errors(), progress_bar() as progress:
         corpus, meanings = extract(
             run, distinct=distinct, device=device, precision=precision, progress=progress
         )

@@ -1,5 +1,6 @@
 """`egi parse-diora`"""
 
+from collections.abc import Callable
 from typing import Any
 
 import click
@@ -8,7 +9,9 @@ from egi_cli.cli import neural, options
 from egi_cli.parsers.diora import DioraSettings
 
 
-def _setting(name: str, kind: click.ParamType[Any], text: str, metavar: str | None = "N") -> Any:
+def _setting(
+    name: str, kind: click.ParamType[Any], text: str, metavar: str | None = "N"
+) -> Callable[[options.Command], options.Command]:
     default = getattr(DioraSettings, name.replace("-", "_"))
     return click.option(f"--{name}", type=kind, default=default, metavar=metavar, help=text)
 
@@ -82,7 +85,7 @@ def command(
     elif embedding_corpus:
         embed_from = read_messages(embedding_corpus)
 
-    with progress_bar() as progress:
+    with neural.memory_errors(), progress_bar() as progress:
         if model:
             diora = load_diora(model, device)
         else:

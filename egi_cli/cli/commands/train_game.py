@@ -1,5 +1,6 @@
 """`egi train-game`"""
 
+from collections.abc import Callable
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -12,7 +13,7 @@ from egi_cli.game.settings import CNN_STRIDES, MAX_VOCABULARY, PRESETS, VISION_S
 
 def _setting(
     name: str, text: str, kind: click.ParamType[Any] = neural.COUNT, metavar: str = "N"
-) -> Any:
+) -> Callable[[options.Command], options.Command]:
     """An option that the preset fills in when it is not given."""
     key = name.replace("-", "_")
     paper, small = (
@@ -111,9 +112,10 @@ def command(
     settings = replace(settings, **given)
 
     from egi_cli.cli.progress import progress_bar
+    from egi_cli.cli.tables import Table, number, write_report
     from egi_cli.game.run import train_game
 
-    with progress_bar() as progress:
+    with neural.memory_errors(), progress_bar() as progress:
         outcome = train_game(
             out,
             settings,
@@ -123,4 +125,20 @@ def command(
             precision=precision,
             progress=progress,
         )
-    click.echo(outcome)
+    test = outcome.test
+    row = {
+        "run": out,
+        "steps": outcome.steps,
+        "best_epoch": outcome.best.epoch,
+        "validation_accuracy": outcome.best.validation_accuracy,
+        "test_accuracy": test.accuracy,
+        "distinct_messages": test.distinct,
+        "short_messages": test.short,
+        "empty_messages": test.empty,
+    }
+    cells = [
+        (key.replace("_", " "), number(value, 3 if isinstance(value, float) else 0))
+        for key, value in row.items()
+        if isinstance(value, int | float)
+    ]
+    write_report([row], [Table(out, [], cells)], report_format, "-")

@@ -24,12 +24,15 @@ def by_length(
         yield rows, tokens[corpus.offsets[rows, None] + np.arange(length)]
 
 
-def shards(tokens: Ids, device: torch.device) -> list[Ids]:
-    """Cut messages of one length into even groups whose charts are of a handy size."""
+def shards(tokens: Ids, device: torch.device) -> list[Indices]:
+    """Cut messages of one length into even groups of rows, whose charts are of a handy size.
+
+    Messages that begin alike go together, so that they share more of their cells.
+    """
     messages, length = tokens.shape
     cells = _CPU_CELLS if device.type == "cpu" else _GPU_CELLS
     most = max(1, cells // (length * (length + 1) // 2))
-    return np.array_split(tokens, math.ceil(messages / most))
+    return np.array_split(np.lexsort(tokens.T[::-1]), math.ceil(messages / most))
 
 
 @contextlib.contextmanager

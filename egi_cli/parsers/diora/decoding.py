@@ -32,14 +32,12 @@ def parse_with(model: Diora, corpus: Corpus, *, progress: Progress = silent) -> 
     nodes, done = [], 0
     with single_threaded_torch():
         for rows, tokens in by_length(distinct, model.symbols, shortest=1):
-            order = np.lexsort(tokens.T[::-1])  # neighbours then share more of their cells
-            groups, rows = shards(tokens[order], model.root.device), rows[order]
-            for group, found in zip(
-                groups, map_in_threads(partial(_best_nodes, model), groups), strict=True
-            ):
-                found[0] = rows[found[0]]
+            groups = shards(tokens, model.root.device)
+            results = map_in_threads(partial(_best_nodes, model), (tokens[g] for g in groups))
+            for group, found in zip(groups, results, strict=True):
+                found[0] = rows[group][found[0]]
                 nodes.append(found)
-                rows, done = rows[len(group) :], done + len(group)
+                done += len(group)
                 progress("Parsing", done, len(distinct))
     trees, starts, widths = np.concatenate(nodes, axis=1)
     return Treebank.from_spans(distinct, trees, starts, starts + widths).take(repeats)

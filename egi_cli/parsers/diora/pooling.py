@@ -5,6 +5,7 @@ A cell enters a `Table` already projected for its place in a pair, as the row
 so that a pair needs no matrix product: its gates are a sum, and its score a dot product of keys.
 """
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -62,6 +63,7 @@ class CompiledTable(Table):
     def __init__(self, capacity: int, hidden: int) -> None:
         self.rows = np.empty((capacity, 7 * hidden + 1), dtype=np.float32)
         self.gradient = np.zeros_like(self.rows) if torch.is_grad_enabled() else self.rows[:0]
+        self.hidden = hidden
         self.filled = 0
         self.order = torch.empty(0)
 
@@ -72,8 +74,7 @@ class CompiledTable(Table):
 
     def pool(self, second: Table, firsts: Indices, seconds: Indices) -> tuple[Tensor, Tensor]:
         assert isinstance(second, CompiledTable)
-        pairs = self.rows, second.rows, np.ascontiguousarray(firsts), np.ascontiguousarray(seconds)
-        return _Pool.apply(pairs, (self.gradient, second.gradient), self.order, second.order)  # type: ignore[no-untyped-call]
+        return _Pool.apply(self, second, firsts, seconds, self.order, second.order)  # type: ignore[no-untyped-call]
 
 
 class _Add(torch.autograd.Function):
@@ -92,14 +93,38 @@ class _Add(torch.autograd.Function):
 
 class _Pool(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, pairs: Any, gradients: Any, *orders: Tensor) -> tuple[Tensor, Tensor]:
-        ctx.pairs, ctx.gradients, ctx.pooled = pairs, gradients, kernels.pool(*pairs)
-        states, scores = map(torch.from_numpy, ctx.pooled[:2])
-        ctx.mark_non_differentiable(scores)
-        return states, scores
+    def forward(
+        ctx: Any,
+        first: CompiledTable,
+        second: CompiledTable,
+        firsts: Indices,
+        seconds: Indices,
+        *orders: Tensor,
+    ) -> tuple[Tensor, Tensor]:
+        states = np.zeros((len(firsts), 2 * first.hidden + 1), dtype=np.float32)
+        scores = np.empty(firsts.shape, dtype=np.float32)
+        factors = np.empty((len(firsts), 2), dtype=np.float32)
+        pairs = np.ascontiguousarray(firsts), np.ascontiguousarray(seconds)
+        arguments = (
+            _cells(first.rows),
+            _cells(second.rows),
+            *pairs,
+            _states(states),
+            scores,
+            factors,
+        )
+        kernels.pool(*arguments)
+        ctx.arguments, ctx.gradients = arguments, (first.gradient, second.gradient)
+        pooled = torch.from_numpy(states), torch.from_numpy(scores)
+        ctx.mark_non_differentiable(pooled[1])
+        return pooled
 
     @staticmethod
     def backward(ctx: Any, d_states: Tensor, _: Tensor) -> tuple[Tensor | None, ...]:
-        d_pooled = d_states.contiguous().numpy()
-        kernels.pool_backward(*ctx.pairs, *ctx.pooled, d_pooled, *ctx.gradients)  # type: ignore[call-arg]
-        return None, None, torch.empty(0), torch.empty(0)
+        gradients = _states(d_states.numpy().copy()), *map(_cells, ctx.gradients)
+        kernels.pool_backward(*ctx.arguments, *gradients)
+        return None, None, None, None, torch.empty(0), torch.empty(0)
+
+
+_cells = partial(kernels.as_records, vectors=kernels.CELL)
+_states = partial(kernels.as_records, vectors=kernels.STATE)

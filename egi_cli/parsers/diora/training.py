@@ -7,10 +7,11 @@ from functools import partial
 import numpy as np
 import torch
 from torch import Tensor
+from torch.optim.adam import adam
 
 from egi_cli.core.arrays import Ids
 from egi_cli.core.corpus import Corpus
-from egi_cli.core.devices import choose_device
+from egi_cli.core.devices import choose_device, keep_freed_memory
 from egi_cli.core.errors import EgiError
 from egi_cli.core.limits import MAX_DIORA_LENGTH
 from egi_cli.core.progress import Progress, silent
@@ -40,6 +41,7 @@ def train_diora(
     """Train a model, with the arguments of `parse_diora`."""
     corpus.refuse_longer_than(MAX_DIORA_LENGTH, "DIORA")
     place = choose_device(device)
+    keep_freed_memory()
     for_vectors, for_weights, for_batches = np.random.default_rng(seed).spawn(3)
     vectors = corpus if embed_from is None else embed_from
     if isinstance(vectors, Corpus):
@@ -76,7 +78,7 @@ def fit(
     candidates[corpus.tokens] = corpus.tokens_in(model.symbols)
     chances = np.bincount(corpus.tokens) ** 0.75
     chances /= chances.sum()
-    optimizer = torch.optim.Adam(model.parameters(), settings.learning_rate, fused=True)
+    optimizer = _Adam(list(model.parameters()), settings.learning_rate)
     for epoch in range(settings.epochs):
         batches = shuffled_batches(groups, settings.batch_size, rng)
         for done, tokens in enumerate(batches, epoch * len(batches)):
@@ -103,10 +105,10 @@ def shuffled_batches(groups: list[Ids], size: int, rng: np.random.Generator) -> 
 
 def backpropagate(model: Diora, tokens: Ids, negatives: Ids) -> float:
     """Return the batch's mean loss per symbol, and leave its gradient in the parameters."""
-    work = partial(_loss_and_gradient, model, negatives)
+    groups = [tokens[rows] for rows in shards(tokens, model.root.device)]
+    results = map_in_threads(partial(_loss_and_gradient, model, negatives), groups)
     loss, *gradients = (
-        torch.stack(parts).sum(dim=0) / tokens.size
-        for parts in zip(*map_in_threads(work, shards(tokens, model.root.device)), strict=True)
+        torch.stack(parts).sum(dim=0) / tokens.size for parts in zip(*results, strict=True)
     )
     for parameter, gradient in zip(model.parameters(), gradients, strict=True):
         parameter.grad = gradient
@@ -116,3 +118,31 @@ def backpropagate(model: Diora, tokens: Ids, negatives: Ids) -> float:
 def _loss_and_gradient(model: Diora, negatives: Ids, tokens: Ids) -> tuple[Tensor, ...]:
     loss = model.loss(tokens, negatives)
     return loss.detach(), *torch.autograd.grad(loss, list(model.parameters()))
+
+
+class _Adam:
+    """State for torch's functional Adam. Its `Adam` class takes a second to import a compiler."""
+
+    def __init__(self, parameters: list[torch.nn.Parameter], rate: float) -> None:
+        self.parameters, self.rate = parameters, rate
+        self.means = [torch.zeros_like(parameter) for parameter in parameters]
+        self.squares = [torch.zeros_like(parameter) for parameter in parameters]
+        self.steps = [parameter.new_zeros(()) for parameter in parameters]
+
+    def step(self) -> None:
+        adam(
+            [parameter.detach() for parameter in self.parameters],
+            [parameter.grad for parameter in self.parameters if parameter.grad is not None],
+            self.means,
+            self.squares,
+            max_exp_avg_sqs=[],
+            state_steps=self.steps,
+            fused=True,
+            amsgrad=False,
+            beta1=0.9,
+            beta2=0.999,
+            lr=self.rate,
+            weight_decay=0,
+            eps=1e-8,
+            maximize=False,
+        )

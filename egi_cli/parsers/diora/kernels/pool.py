@@ -1,13 +1,13 @@
-"""The pair-and-pool step and its gradient, for the CPU. `pooling.pool_in_torch` is the same step.
+"""The pair-and-pool step and its gradient, for the CPU. `pooling.Table` has the same in torch.
 
-With D hidden units, the row of a cell in either table is
-    [its share of the gates u, i, o, f1, f2 (5D) | key (D) | c (D) | s (1)]
-and a pooled state is [h (D) | c (D) | s (1)]. Span `n` has the pairs `k` of cells
-`first[firsts[n, k]]` and `second[seconds[n, k]]`. No infinities occur, so fast math is safe.
+Span `n` has the pairs `k` of cells `first[firsts[n, k]]` and `second[seconds[n, k]]`. Cells and
+states are records, whose types tell the compiler the hidden size: it then unrolls the loops, at
+the price of compiling once for each size. No infinities occur, so fast math is safe.
 """
 
 import math
-from functools import partial
+from functools import cache, partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +16,22 @@ from egi_cli.core.arrays import Indices
 from egi_cli.core.kernels import kernel, subkernel
 
 Array = NDArray[np.float32]
+Records = NDArray[np.void]
+Record = Any
+
+CELL = ("u", "i", "o", "f1", "f2", "key", "c")  # vectors, each record ending in the score `s`
+STATE = ("h", "c")
+
+
+def as_records(rows: Array, vectors: tuple[str, ...]) -> Records:
+    """View the rows of a matrix as `CELL` or `STATE` records."""
+    return rows.view(_record_type(vectors, (rows.shape[1] - 1) // len(vectors))).ravel()
+
+
+@cache
+def _record_type(vectors: tuple[str, ...], size: int) -> np.dtype[np.void]:
+    return np.dtype([*((name, "f4", (size,)) for name in vectors), ("s", "f4")])
+
 
 fast_kernel = partial(kernel, fastmath=True)
 inlined = partial(subkernel, fastmath=True, forceinline=True)
@@ -28,8 +44,8 @@ MIN_NORM = np.float32(1e-8)
 _SATURATION = np.float32(9)
 _P = 1.0, 1.338398038e-01, 3.498996202e-03, 2.066126468e-05, 1.341982495e-08
 _Q = 1.0, 4.671730186e-01, 2.589020685e-02, 3.291038580e-04, 7.804730595e-07
-_P0, _P1, _P2, _P3, _P4 = np.float32(_P)
-_Q0, _Q1, _Q2, _Q3, _Q4 = np.float32(_Q)
+_P0, _P1, _P2, _P3, _P4 = map(np.float32, _P)
+_Q0, _Q1, _Q2, _Q3, _Q4 = map(np.float32, _Q)
 
 
 @inlined
@@ -43,17 +59,16 @@ def tanh(x: np.float32) -> np.float32:
 
 
 @inlined
+def _sigmoid(x: np.float32) -> np.float32:
+    return HALF + HALF * tanh(HALF * x)
+
+
+@inlined
 def _dot(a: Array, b: Array) -> np.float32:
     total = ZERO
     for d in range(len(a)):
         total += a[d] * b[d]
     return total
-
-
-@inlined
-def _add(target: Array, factor: np.float32, source: Array) -> None:
-    for d in range(len(source)):
-        target[d] += factor * source[d]
 
 
 @inlined
@@ -69,129 +84,125 @@ def _softmax(scores: Array, shares: Array) -> None:
 
 
 @inlined
-def _compose(a: Array, b: Array, gates: Array, state: Array, squashed: Array) -> None:
-    """The tree-LSTM on one pair: fill in the gates, the state [h | c] and tanh(c)."""
-    size = len(squashed)
-    u, i, o = gates[:size], gates[size:], gates[2 * size :]
-    f1, f2 = gates[3 * size :], gates[4 * size :]
-    c1, c2, c = a[6 * size :], b[6 * size :], state[size:]
-    for d in range(5 * size):
-        gates[d] = HALF + HALF * tanh(HALF * (a[d] + b[d]))  # the logistic function
-    for d in range(size):
-        u[d] = tanh(a[d] + b[d])
-    for d in range(size):
-        c[d] = f1[d] * c1[d] + f2[d] * c2[d] + i[d] * u[d]
-    for d in range(size):
-        squashed[d] = tanh(c[d])
-        state[d] = o[d] * squashed[d]
+def _compose(a: Record, b: Record, d: int) -> tuple[np.float32, ...]:
+    """Unit `d` of the tree-LSTM on one pair: its gates, its c and tanh(c)."""
+    u, i, o = tanh(a.u[d] + b.u[d]), _sigmoid(a.i[d] + b.i[d]), _sigmoid(a.o[d] + b.o[d])
+    f1, f2 = _sigmoid(a.f1[d] + b.f1[d]), _sigmoid(a.f2[d] + b.f2[d])
+    c = f1 * a.c[d] + f2 * b.c[d] + i * u
+    return u, i, o, f1, f2, c, tanh(c)
+
+
+@inlined
+def _normalise(vector: Array) -> np.float32:
+    """Scale a vector to unit length, and return the factor."""
+    factor = ONE / max(np.float32(math.sqrt(_dot(vector, vector))), MIN_NORM)
+    for d in range(len(vector)):
+        vector[d] *= factor
+    return factor
+
+
+@inlined
+def _normalise_backward(unit: Array, factor: np.float32, gradient: Array) -> None:
+    """Turn the gradient of a unit vector into that of the vector before scaling."""
+    along = _dot(unit, gradient)
+    for d in range(len(unit)):
+        gradient[d] = factor * (gradient[d] - along * unit[d])
 
 
 @fast_kernel
 def pool(
-    first: Array, second: Array, firsts: Indices, seconds: Indices
-) -> tuple[Array, Array, Array]:
-    """Return each span's state, its pairs' scores, and the norms of its h and c before scaling."""
+    first: Records,
+    second: Records,
+    firsts: Indices,
+    seconds: Indices,
+    states: Records,
+    scores: Array,
+    factors: Array,
+) -> None:
+    """Fill in the spans' `states` (zero so far), the pairs' `scores`, and what scaled h and c."""
     spans, pairs = firsts.shape
-    size = first.shape[1] // 7
-    states = np.zeros((spans, 2 * size + 1), np.float32)
-    scores, norms = np.empty((spans, pairs), np.float32), np.empty((spans, 2), np.float32)
-    gates, state = np.empty(5 * size, np.float32), np.empty(2 * size, np.float32)
-    squashed, shares = np.empty(size, np.float32), np.empty(pairs, np.float32)
+    shares = np.empty(pairs, np.float32)
     for n in range(spans):
+        state: Record = states[n]
         for k in range(pairs):
             a, b = first[firsts[n, k]], second[seconds[n, k]]
-            scores[n, k] = _dot(a[5 * size : 6 * size], b[5 * size :]) + a[-1] + b[-1]
+            scores[n, k] = _dot(a.key, b.key) + a.s + b.s
         _softmax(scores[n], shares)
         for k in range(pairs):
-            _compose(first[firsts[n, k]], second[seconds[n, k]], gates, state, squashed)
-            _add(states[n], shares[k], state)
-        states[n, -1] = _dot(shares, scores[n])
-        for part in range(2):
-            vector = states[n, part * size : (part + 1) * size]
-            norms[n, part] = norm = max(math.sqrt(_dot(vector, vector)), MIN_NORM)
-            for d in range(size):
-                vector[d] /= norm
-    return states, scores, norms
+            a, b, share = first[firsts[n, k]], second[seconds[n, k]], shares[k]
+            for d in range(len(state.h)):
+                _, _, o, _, _, c, squashed = _compose(a, b, d)
+                state.h[d] += share * o * squashed
+                state.c[d] += share * c
+            state.s += share * scores[n, k]
+        factors[n, 0], factors[n, 1] = _normalise(state.h), _normalise(state.c)
+
+
+@inlined
+def _add_gates(cell: Record, d: int, gates: tuple[np.float32, ...]) -> None:
+    cell.u[d] += gates[0]
+    cell.i[d] += gates[1]
+    cell.o[d] += gates[2]
+    cell.f1[d] += gates[3]
+    cell.f2[d] += gates[4]
 
 
 @inlined
 def _compose_backward(
-    a: Array, b: Array, gates: Array, squashed: Array, d_state: Array, d_gates: Array, d_c: Array
-) -> None:
-    """From the gradient of a pair's [h | c], find those of its gates' inputs and of its c."""
-    size = len(squashed)
-    u, i, o = gates[:size], gates[size:], gates[2 * size :]
-    d_u, d_i, d_o = d_gates[:size], d_gates[size:], d_gates[2 * size :]
-    d_f1, d_f2 = d_gates[3 * size :], d_gates[4 * size :]
-    c1, c2, d_pooled_c = a[6 * size :], b[6 * size :], d_state[size:]
-    for d in range(size):
-        d_c[d] = d_pooled_c[d] + d_state[d] * o[d] * (ONE - squashed[d] * squashed[d])
-        d_o[d] = d_state[d] * squashed[d]
-    for d in range(size):
-        d_i[d] = d_c[d] * u[d]
-        d_f1[d] = d_c[d] * c1[d]
-        d_f2[d] = d_c[d] * c2[d]
-    for d in range(5 * size):
-        d_gates[d] *= gates[d] * (ONE - gates[d])
-    for d in range(size):
-        d_u[d] = d_c[d] * i[d] * (ONE - u[d] * u[d])
-
-
-@inlined
-def _add_to_cell(
-    d_cell: Array,
-    other: Array,
-    forget: Array,
-    d_gates: Array,
-    d_c: Array,
-    share: np.float32,
-    d_score: np.float32,
-) -> None:
-    """Add one pair's gradient to that of one of its cells."""
-    size = len(d_c)
-    _add(d_cell, share, d_gates)
-    _add(d_cell[5 * size :], d_score, other[5 * size : 6 * size])
-    d_own_c = d_cell[6 * size :]
-    for d in range(size):
-        d_own_c[d] += share * forget[d] * d_c[d]
-    d_cell[-1] += d_score
+    a: Record, b: Record, share: np.float32, d_state: Record, d_a: Record, d_b: Record
+) -> np.float32:
+    """Pass the gradient of the pooled h and c to one pair's cells; return that of its share."""
+    d_share = ZERO
+    for d in range(len(a.c)):
+        u, i, o, f1, f2, c, squashed = _compose(a, b, d)
+        d_share += d_state.h[d] * o * squashed + d_state.c[d] * c
+        d_h = share * d_state.h[d]
+        d_c = share * d_state.c[d] + d_h * o * (ONE - squashed * squashed)
+        d_gates = (
+            d_c * i * (ONE - u * u),
+            d_c * u * i * (ONE - i),
+            d_h * squashed * o * (ONE - o),
+            d_c * a.c[d] * f1 * (ONE - f1),
+            d_c * b.c[d] * f2 * (ONE - f2),
+        )
+        _add_gates(d_a, d, d_gates)
+        _add_gates(d_b, d, d_gates)
+        d_a.c[d] += d_c * f1
+        d_b.c[d] += d_c * f2
+    return d_share
 
 
 @fast_kernel
 def pool_backward(
-    first: Array,
-    second: Array,
+    first: Records,
+    second: Records,
     firsts: Indices,
     seconds: Indices,
-    states: Array,
+    states: Records,
     scores: Array,
-    norms: Array,
-    d_states: Array,
-    d_first: Array,
-    d_second: Array,
+    factors: Array,
+    d_states: Records,
+    d_first: Records,
+    d_second: Records,
 ) -> None:
-    """Add the gradient of `pool` to `d_first` and `d_second`. Gates are computed again."""
+    """Add the gradient of `pool` to `d_first` and `d_second`, using up `d_states`."""
     spans, pairs = firsts.shape
-    size = first.shape[1] // 7
-    gates, d_gates = np.empty(5 * size, np.float32), np.zeros(5 * size, np.float32)
-    state, d_state = np.empty(2 * size, np.float32), np.empty(2 * size, np.float32)
-    squashed, d_c = np.empty(size, np.float32), np.empty(size, np.float32)
     shares = np.empty(pairs, np.float32)
-    f1, f2 = gates[3 * size :], gates[4 * size :]
     for n in range(spans):
-        for part in range(2):  # scaling to unit length removes the gradient along the vector
-            start, end = part * size, (part + 1) * size
-            unit, d_unit, d_sum = states[n, start:end], d_states[n, start:end], d_state[start:end]
-            along = _dot(unit, d_unit)
-            for d in range(size):
-                d_sum[d] = (d_unit[d] - along * unit[d]) / norms[n, part]
+        state: Record = states[n]
+        d_state: Record = d_states[n]
+        _normalise_backward(state.h, factors[n, 0], d_state.h)
+        _normalise_backward(state.c, factors[n, 1], d_state.c)
         _softmax(scores[n], shares)
         for k in range(pairs):
             a, b = first[firsts[n, k]], second[seconds[n, k]]
-            _compose(a, b, gates, state, squashed)
-            _compose_backward(a, b, gates, squashed, d_state, d_gates, d_c)
-            # The softmax's mean term is s alone, since d_state is orthogonal to the pooled h and c.
-            through_s = d_states[n, -1] * (ONE + scores[n, k] - states[n, -1])
-            d_score = shares[k] * (_dot(state, d_state) + through_s)
-            _add_to_cell(d_first[firsts[n, k]], b, f1, d_gates, d_c, shares[k], d_score)
-            _add_to_cell(d_second[seconds[n, k]], a, f2, d_gates, d_c, shares[k], d_score)
+            d_a, d_b = d_first[firsts[n, k]], d_second[seconds[n, k]]
+            d_share = _compose_backward(a, b, shares[k], d_state, d_a, d_b)
+            # The softmax subtracts the mean d_share. Only s adds to that, for the gradients of
+            # the pooled h and c are now orthogonal to them.
+            d_score = shares[k] * (d_share + d_state.s * (ONE + scores[n, k] - state.s))
+            for d in range(len(a.key)):
+                d_a.key[d] += d_score * b.key[d]
+                d_b.key[d] += d_score * a.key[d]
+            d_a.s += d_score
+            d_b.s += d_score
