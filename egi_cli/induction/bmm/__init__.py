@@ -3,8 +3,8 @@
 
 The labels should minimise the bits that the grammar takes plus the bits that the labelled trees
 take under it. A labelling is a `forest` of shared subtrees, from which `rules` are read.
-`merging` is the published search; `search` adds `splitting` and `relabelling`, which choose
-among alternative labellings held in a `lattice`.
+`merging` alone is the published search. The default `search` has two more `moves`, `splitting`
+and `relabelling`, which choose among alternative labellings held in a `lattice`.
 """
 
 from egi_cli.induction.bmm.labelling import Labelling, label_bmm

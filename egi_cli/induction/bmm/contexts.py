@@ -86,7 +86,9 @@ def index_contexts(rules: Rules, frozen: Mask, gdl_weight: float, published: boo
     labels["count"], labels["first_use"], labels["frozen"] = rules.label_counts, NONE, frozen
     size = phrasal["size"].sum() + rules.lexical + 2
     bits = gdl_weight * np.log2(rules.nonterminals)
-    totals = np.array([(rules.nonterminals, size, gdl_weight, bits, LEFT_SIDE + published)], _TOTALS)
+    totals = np.array(
+        [(rules.nonterminals, size, gdl_weight, bits, LEFT_SIDE + published)], _TOTALS
+    )
     slots, listed = np.empty(bounds[-1], _SLOT), np.empty(len(lhs), np.int32)
     contexts = Contexts(slots, phrasal, labels, totals, empty_table(len(slots)), listed, _PHI)
     _fill(contexts, rules)

@@ -3,13 +3,17 @@
 from functools import cached_property
 
 from egi_cli import __version__
+from egi_cli.core.corpus import Corpus
 from egi_cli.core.errors import EgiError
 from egi_cli.core.limits import MAX_LENGTH
 from egi_cli.core.progress import Progress, silent
 from egi_cli.core.treebank import Treebank
 from egi_cli.induction.bmm.forest import Forest, Shapes, find_shapes, unfold
 from egi_cli.induction.bmm.rules import read_rules
-from egi_cli.induction.bmm.search import search_best, search_paper
+from egi_cli.induction.bmm.search import Candidate, search_best, search_paper
+
+_CLOSE = 1.1  # re-parsing can make up this much between two candidates
+_REPARSE_BUDGET = 2e7  # of summed cubed lengths
 
 
 class Labelling:
@@ -45,5 +49,24 @@ def label_bmm(
     settings = f"egi {__version__} label-bmm --search {search}"
     if search == "paper":
         return Labelling(brackets, shapes, search_paper(shapes, progress), settings)
-    forest = search_best(shapes, brackets.corpus, seed, progress)
+    forest = _shortest(search_best(shapes, seed, progress), brackets.corpus)
     return Labelling(brackets, shapes, forest, f"{settings} --seed {seed}")
+
+
+def _shortest(candidates: list[Candidate], corpus: Corpus) -> Forest:
+    """The candidate, of those in order of cost, that `evaluate` would find the shortest.
+
+    It gives each message its best parse, which can be cheaper than the treebank's tree.
+    """
+    close = [each.forest for each in candidates if each.bits <= _CLOSE * candidates[0].bits]
+    if len(close) == 1 or (corpus.distinct().lengths ** 3.0).sum() > _REPARSE_BUDGET:
+        return close[0]
+
+    from egi_cli.chart import ChartParser
+
+    def total_bits(forest: Forest) -> float:
+        rules = read_rules(forest)
+        grammar, _ = rules.to_grammar(corpus.symbols)
+        return rules.gdl() + float(ChartParser(grammar).best_bits(corpus).sum())
+
+    return min(close, key=total_bits)

@@ -15,7 +15,11 @@ from egi_cli.core.kernels import kernel, subkernel
 from egi_cli.induction.bmm.forest import Forest
 
 HEAD, RULE, TAILS = 0, 1, 2  # an edge's fields
-_FLOOR = 1e-100  # no item is impossible, so every tree keeps a labelling
+
+# Nothing is quite impossible, so that every tree keeps a labelling.
+_TRACE = 1e-12  # of a count
+_MOST_BITS = 150  # for one use of a rule
+_FLOOR = 1e-100  # of an edge's weight
 
 
 class Lattice(NamedTuple):
@@ -29,6 +33,13 @@ class Lattice(NamedTuple):
     item_labels: Ids
 
 
+class _Items(NamedTuple):
+    sums: Floats  # of each item's edges, or their maximum
+    inside: Floats  # the same, rescaled
+    mass: Floats  # the expected number of uses
+    best: Indices  # the heaviest edge
+
+
 class Choices:
     """A forest's lattice, with the counts that its rules are expected to have.
 
@@ -38,51 +49,69 @@ class Choices:
     def __init__(
         self, forest: Forest, lattice: Lattice, lhs: Ids, sizes: Indices, counts: Floats
     ) -> None:
-        self.forest, self.lattice = forest, lattice
-        self.lhs, self.sizes, self.counts = lhs, sizes, counts
+        self._forest, self._lattice = forest, lattice
+        self._lhs, self._sizes, self._counts = lhs, sizes, counts
         items = len(lattice.item_labels)
-        self._inside, self._sums, self._mass = np.empty(items), np.empty(items), np.empty(items)
-        self._best = np.empty(items, np.int64)
+        self._items = _Items(*np.empty((3, items)), np.empty(items, np.int64))
 
-    def estimate(self, label_bits: float, sharpness: float = 1.0, hard: bool = False, soft=1.0, boost=0.0) -> None:
-        """One step of EM, over all labellings or only the best (`hard`)."""
-        totals = np.bincount(self.lhs, self.counts)
-        counts = self.counts + 1e-12
-        weights = counts / (totals[self.lhs] + 1e-9)
-        if label_bits or sharpness != 1:
-            bits = np.log2(weights) - label_bits * self.sizes / np.maximum(counts, soft)
-            weights = np.exp2(np.maximum(bits * sharpness, -150))
-        self.counts = np.zeros(len(counts))
-        self.counts[: self.forest.leaves] = self.forest.counts[: self.forest.leaves]
-        self._mass.fill(0)
-        space = self._inside, self._sums, self._best
-        _inside(self.lattice, weights, hard, *space)
-        _outside(self.lattice, weights, hard, *space, self.forest.counts, self._mass, self.counts)
-        if boost:
-            self.counts *= np.clip(self.counts / counts, 0.25, 4) ** boost
+    def reestimate(self, label_bits: float, sharpness: float, momentum: float) -> None:
+        """One step of EM.
 
-    def chosen(self) -> Forest:
-        """The labelling that the last hard step chose."""
-        forest, lattice = self.forest, self.lattice
-        items = np.flatnonzero(self._mass)
-        groups = np.repeat(lattice.nodes, np.diff(lattice.item_offsets))[items]
-        sources = np.concatenate([np.arange(forest.leaves), groups])
-        positions, offsets = gather(forest.offsets, sources)
-        node_of_item = np.empty(len(self._mass), np.int32)
-        node_of_item[items] = np.arange(forest.leaves, len(sources))
+        A `sharpness` under 1 flattens the choice among labellings, which avoids poor optima.
+        `momentum` carries each count on in the direction of its change, which saves steps.
+        """
+        before = self._counts + _TRACE
+        self._count(label_bits, sharpness, hard=False)
+        if momentum:
+            self._counts *= np.clip(self._counts / before, 0.25, 4) ** momentum
+
+    def choose(self, label_bits: float) -> Forest:
+        """Give every tree its cheapest labelling."""
+        self._count(label_bits, 1.0, hard=True)
+        forest, lattice, mass = self._forest, self._lattice, self._items.mass
+        leaves, items = forest.leaves, np.flatnonzero(mass)
+        models = np.repeat(lattice.nodes, np.diff(lattice.item_offsets))[items]
+        models = np.concatenate([np.arange(leaves), models])
+        positions, offsets = gather(forest.offsets, models)
+        node_of_item = np.empty(len(mass), np.int32)
+        node_of_item[items] = np.arange(leaves, len(models))
         children = forest.children[positions]
-        _attach(lattice.edges, self._best[items], node_of_item, forest.leaves, offsets, children)
-        labels, counts = forest.labels[sources], forest.counts[sources]
-        labels[forest.leaves :], counts[forest.leaves :] = lattice.item_labels[items], self._mass[items]
-        return Forest(forest.leaves, labels, counts, forest.shapes[sources], offsets, children).with_labels(labels)
+        _attach(lattice.edges, self._items.best[items], node_of_item, leaves, offsets, children)
+        labels, counts = self._lhs[:leaves], forest.counts[:leaves]
+        labels = np.concatenate([labels, lattice.item_labels[items]])
+        counts = np.concatenate([counts, mass[items].astype(np.int64)])
+        chosen = Forest(leaves, labels, counts, forest.shapes[models], offsets, children)
+        return chosen.with_labels(labels)
+
+    def _count(self, label_bits: float, sharpness: float, hard: bool) -> None:
+        weights = rule_weights(self._lhs, self._sizes, self._counts, label_bits, sharpness)
+        forest = self._forest
+        self._counts = np.zeros(len(weights))
+        self._counts[: forest.leaves] = forest.counts[: forest.leaves]
+        self._items.mass.fill(0)
+        _inside(self._lattice, weights, hard, self._items)
+        _outside(self._lattice, weights, hard, self._items, forest.counts, self._counts)
+
+
+def rule_weights(
+    lhs: Ids, sizes: Indices, counts: Floats, label_bits: float, sharpness: float = 1.0
+) -> Floats:
+    """2 to the minus the bits of one use of each rule, with its share of writing the rule down."""
+    probabilities = (counts + _TRACE) / (np.bincount(lhs, counts) + 1000 * _TRACE)[lhs]
+    if label_bits == 0 and sharpness == 1:
+        return probabilities
+    bits = label_bits * sizes / np.maximum(counts, 1) - np.log2(probabilities)
+    return np.exp2(-np.minimum(sharpness * bits, _MOST_BITS))
 
 
 @kernel
-def _inside(
-    lattice: Lattice, weights: Floats, hard: bool, inside: Floats, sums: Floats, best: Indices
-) -> None:
-    """Each item's total or best weight: in `sums` as it comes, in `inside` rescaled."""
+def _inside(lattice: Lattice, weights: Floats, hard: bool, items: _Items) -> None:
+    """Weigh each item by all its labellings or, if `hard`, by the best.
+
+    Indices are cast to unsigned, here and below, to spare Numba's test for negative ones.
+    """
     edges = lattice.edges
+    sums, inside, _, best = items
     for group in range(len(lattice.nodes)):
         first, last = lattice.item_offsets[group], lattice.item_offsets[group + 1]
         for item in range(first, last):
@@ -96,12 +125,7 @@ def _inside(
             elif weight > sums[head]:
                 sums[head], best[head] = weight, edge
             edge += stride
-        largest = 0.0
-        for item in range(first, last):
-            largest = max(largest, sums[item])
-        scale = 1 / largest
-        for item in range(first, last):
-            inside[item] = sums[item] * scale
+        rescale(sums, inside, first, last)
 
 
 @kernel
@@ -109,15 +133,13 @@ def _outside(
     lattice: Lattice,
     weights: Floats,
     hard: bool,
-    inside: Floats,
-    sums: Floats,
-    best: Indices,
+    items: _Items,
     node_counts: Indices,
-    mass: Floats,
     counts: Floats,
 ) -> None:
     """Pass the trees' counts down from the roots, adding each edge's share to its rule's count."""
     edges = lattice.edges
+    sums, inside, mass, best = items
     for group in range(len(lattice.nodes) - 1, -1, -1):
         first = lattice.item_offsets[group]
         if lattice.item_labels[first] == START:
@@ -133,6 +155,17 @@ def _outside(
             for field in range(TAILS, stride):
                 mass[np.uint32(edges[np.uint64(edge + field)])] += share
             edge += stride
+
+
+@subkernel
+def rescale(sums: Floats, inside: Floats, first: int, last: int) -> None:
+    """Scale a group's weights so that the largest is 1."""
+    largest = 0.0
+    for item in range(first, last):
+        largest = max(largest, sums[np.uint64(item)])
+    scale = 1 / largest
+    for item in range(first, last):
+        inside[np.uint64(item)] = sums[np.uint64(item)] * scale
 
 
 @subkernel

@@ -16,7 +16,7 @@ import numpy as np
 from egi_cli.core.arrays import Floats, Ids
 from egi_cli.core.grammar import START
 from egi_cli.core.kernels import kernel, subkernel
-from egi_cli.core.progress import Progress, silent
+from egi_cli.core.progress import Progress
 from egi_cli.induction.bmm.contexts import (
     LEFT_SIDE,
     Contexts,
@@ -64,14 +64,12 @@ class Merges(NamedTuple):
 
 
 def find_merges(
-    rules: Rules,
-    *,
-    published: bool = False,
-    preterminals: bool = True,
-    gdl_weight: float = 1.0,
-    progress: Progress = silent,
+    rules: Rules, published: bool, preterminals: bool, gdl_weight: float, progress: Progress
 ) -> Merges:
-    """The accepted merges, by the true objective or by the `published` program's."""
+    """The accepted merges, by the true objective or by the `published` program's.
+
+    Labels with symbols under them take part only if `preterminals` is set.
+    """
     frozen = np.arange(len(rules.label_counts)) == START
     frozen[rules.lhs[: rules.lexical]] = not preterminals
     contexts = index_contexts(rules, frozen, gdl_weight, published)

@@ -13,10 +13,20 @@ from egi_cli.core.grammar import START
 from egi_cli.core.kernels import kernel, subkernel
 from egi_cli.induction.bmm.forest import Forest, phrasal_children
 from egi_cli.induction.bmm.hashing import NONE, empty_table, mix
-from egi_cli.induction.bmm.lattice import HEAD, RULE, TAILS, Choices, Lattice, edge_weight
+from egi_cli.induction.bmm.lattice import (
+    HEAD,
+    RULE,
+    TAILS,
+    Choices,
+    Lattice,
+    edge_weight,
+    rescale,
+    rule_weights,
+)
 from egi_cli.induction.bmm.rules import Rules
 
 _MAX_OFFERS = 256  # edges considered for one shape
+_MARGIN = 1e-4  # those less likely than this, beside the best, are dropped
 
 
 class _Index(NamedTuple):
@@ -40,11 +50,10 @@ class _Work(NamedTuple):
     present: Ids  # for each rule, the last group that has it in the present labelling
 
 
-def relabel_choices(forest: Forest, rules: Rules, label_bits: float, beam: int, margin=1e-4) -> Choices:
+def relabel_choices(forest: Forest, rules: Rules, beam: int) -> Choices:
     """The present labelling, and up to `beam` more edges for each shape."""
     sizes = np.diff(rules.offsets) + 1
-    weights = rules.counts / rules.label_counts[rules.lhs]
-    weights *= np.exp2(-np.minimum(label_bits * sizes / rules.counts, 100))
+    weights = rule_weights(rules.lhs, sizes, rules.counts, 0)
     count = len(weights)
     chains = empty_table(count), np.empty(count, np.int64), np.empty(count, np.int32)
     index = _Index(*chains, rules.lhs, weights, rules.label_counts)
@@ -66,7 +75,7 @@ def relabel_choices(forest: Forest, rules: Rules, label_bits: float, beam: int, 
         np.empty(beam),
         np.full(count, NONE, dtype=np.int32),
     )
-    _build(forest, rules.of_node, bounds, index, work, lattice, margin)
+    _build(forest, rules.of_node, bounds, index, work, lattice)
     lattice = lattice._replace(item_labels=item_labels[: lattice.item_offsets[-1]])
     return Choices(forest, lattice, rules.lhs, sizes, rules.counts)
 
@@ -85,8 +94,9 @@ def _index_right_sides(rules: Rules, order: Indices, index: _Index) -> None:
 
 @kernel
 def _build(
-    forest: Forest, of_node: Ids, bounds: Indices, index: _Index, work: _Work, lattice: Lattice, margin: float
+    forest: Forest, of_node: Ids, bounds: Indices, index: _Index, work: _Work, lattice: Lattice
 ) -> None:
+    """Fill the lattice. The nodes of a group's shape are `bounds[group]:bounds[group + 1]`."""
     edges = lattice.edges
     for group in range(len(lattice.nodes)):
         lattice.item_offsets[group + 1] = lattice.item_offsets[group]
@@ -101,7 +111,7 @@ def _build(
 
         node = bounds[group]
         first, second, offered = _list_offers(forest, node, index, work, lattice, group)
-        threshold = _beam_threshold(work, offered, margin)
+        threshold = _beam_threshold(work, offered)
         room = len(work.ranked)
         for offer in range(offered):
             if room and work.merits[offer] >= threshold:
@@ -113,12 +123,8 @@ def _build(
                 if second != NONE:
                     edges[edge + second] = work.offers[offer, 2]
                 _add_edge(index, work, lattice, group, np.int64(work.offers[offer, 0]))
-
-        largest = 0.0
-        for item in range(lattice.item_offsets[group], lattice.item_offsets[group + 1]):
-            largest = max(largest, work.inside[item])
-        for item in range(lattice.item_offsets[group], lattice.item_offsets[group + 1]):
-            work.inside[item] /= largest
+        items = lattice.item_offsets
+        rescale(work.inside, work.inside, items[group], items[group + 1])
 
 
 @subkernel
@@ -205,7 +211,7 @@ def _with_item(
 
 
 @subkernel
-def _beam_threshold(work: _Work, offered: int, margin: float) -> float:
+def _beam_threshold(work: _Work, offered: int) -> float:
     """The least merit that is within the beam."""
     ranked = work.ranked
     for rank in range(len(ranked)):
@@ -217,4 +223,4 @@ def _beam_threshold(work: _Work, offered: int, margin: float) -> float:
                 ranked[rank] = ranked[rank - 1]
                 rank -= 1
             ranked[rank] = merit
-    return max(ranked[len(ranked) - 1], ranked[0] * margin)
+    return max(ranked[len(ranked) - 1], ranked[0] * _MARGIN)
