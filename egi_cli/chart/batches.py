@@ -8,7 +8,7 @@ import numpy as np
 from egi_cli.chart.kernels.storage import Productions
 from egi_cli.core.arrays import Floats, Ids, Indices
 
-_ROW_LENGTH = 384  # scores in a row: enough to vectorise, few enough to stay in the cache
+_ROW_LENGTH = 768  # scores in a row: enough to vectorise, few enough to stay in the cache
 _BATCH_SPLITS = 1 << 18  # about how many splits of spans a batch has
 
 
@@ -49,4 +49,4 @@ def _lanes(productions: Productions, length: int) -> int:
     """How many messages to parse at once. An anchored state has one start, so it needs more."""
     anchored = np.count_nonzero(productions.pair_anchors) / max(len(productions.pair_anchors), 1)
     starts = 1 + (1 - anchored) * (length - 1)
-    return max(1, int(min(_ROW_LENGTH / starts, 8 * _ROW_LENGTH / length)))
+    return max(1, int(min(_ROW_LENGTH / starts, 4 * _ROW_LENGTH / length)))

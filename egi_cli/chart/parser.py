@@ -33,6 +33,8 @@ class ChartParser:
 
     def __init__(self, grammar: Grammar) -> None:
         self.grammar = grammar
+        self.work = 0
+        """Steps that `expected_counts` has taken: a clock that is the same on any machine."""
         self._productions, self._rules = binarise(grammar)
         self._runners: dict[int, Runner] = {}
 
@@ -59,6 +61,7 @@ class ChartParser:
         bits, counts = np.full(len(corpus), np.inf), np.zeros(len(self._rules))
         for _, counted in self._sum(Runner.count, corpus, bits, progress):
             counts += counted.counts
+            self.work += counted.work
         return self._by_rule(counts), bits
 
     def best_counts(self, corpus: Corpus, *, progress: Progress = silent) -> tuple[Floats, Floats]:

@@ -9,7 +9,7 @@ import numpy as np
 from egi_cli.chart.batches import Batch
 from egi_cli.chart.kernels.batch import count_batch, parse_batch
 from egi_cli.chart.kernels.semirings import INSIDE, SMALLEST_TRUSTED
-from egi_cli.chart.kernels.storage import CAPACITY, FULL, Chart, Productions, Weights
+from egi_cli.chart.kernels.storage import CAPACITY, FULL, WORK, Chart, Productions, Weights
 from egi_cli.core.arrays import Floats, Ids, Indices
 
 _FIRST_CAPACITY = 1 << 18  # scores
@@ -28,6 +28,7 @@ class Traced(NamedTuple):
 class Counted(NamedTuple):
     bits: Floats
     counts: Floats  # by production
+    work: int
 
 
 class Runner:
@@ -53,7 +54,7 @@ class Runner:
         for chart in self._charts(batch, outside=True):
             counts = np.zeros(len(self._productions.parents))
             count_batch(chart, *job, batch.repeats, counts)
-        return Counted(self._bits(totals), counts)
+        return Counted(self._bits(totals), counts, int(chart.sizes[WORK]))
 
     def _parse(self, batch: Batch, nodes_per_symbol: int) -> Traced:
         count, length = batch.messages.shape

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from egi_cli.cli.tables import MISSING, Table, number, percent
+from egi_cli.formats.tables import MISSING, Table, number, percent
 from egi_cli.formats.results import Row
 
 _MOST_CLASSES = 10

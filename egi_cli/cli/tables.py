@@ -2,24 +2,15 @@
 
 import sys
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
-from egi_cli.formats.drawing import printable
 from egi_cli.formats.files import STANDARD_STREAM, write_text
 from egi_cli.formats.results import write_results
+from egi_cli.formats.tables import Table, number, percent, printable
 
-MISSING = "–"
+__all__ = ["Table", "number", "percent", "render", "write_report"]
+
 _FILE_WIDTH = 1000  # only a terminal makes cells wrap
-
-
-class Table(NamedTuple):
-    """Cells of plain text, never markup. `align` has `l` or `r` per column; by default `lrr…`."""
-
-    title: str
-    header: Sequence[str]  # may be empty
-    rows: Sequence[Sequence[str]]
-    align: str = ""
-    note: str = ""
 
 
 def write_report(
@@ -31,27 +22,6 @@ def write_report(
         write_text([render(tables, terminal)], output)
     else:
         write_results(rows, output, report_format)
-
-
-def number(value: float | None, decimals: int = 0) -> str:
-    """
-    >>> number(12345.678, 1), number(None)
-    ('12,345.7', '–')
-    """
-    return MISSING if value is None else f"{value:z,.{decimals}f}"
-
-
-def percent(fraction: float | None) -> str:
-    """A percentage that shows as 0 or 100 only when it is.
-
-    >>> percent(0.25), percent(0.99999), percent(0.0001), percent(1)
-    ('25.0%', '>99.9%', '<0.1%', '100.0%')
-    """
-    if fraction is None:
-        return MISSING
-    if 0 < fraction < 0.0005:
-        return "<0.1%"
-    return ">99.9%" if 0.9995 <= fraction < 1 else f"{fraction:.1%}"
 
 
 def render(tables: Sequence[Table], terminal: bool = False) -> str:

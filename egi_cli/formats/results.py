@@ -13,7 +13,8 @@ from egi_cli.formats.files import FileName, Text, read_text, write_text
 Row = dict[str, Any]
 """Keys to numbers, text, None, or lists and dicts of those."""
 
-_TEXT_KEYS = ("name", "signature")  # read as text even when they look like numbers
+_TEXT_KEYS = ("name", "signature", "input", "group", "measure")  # even if they look like numbers
+_HEADER_KEYS = {"name", "signature"}  # a record that holds these is a header
 _GUARD = "'"
 _GUARDED = ("=", "+", "-", "@", "\t", "\r", "\n", _GUARD)  # a spreadsheet might run these
 
@@ -110,7 +111,7 @@ def _read_csv(text: Text) -> Iterator[Row]:
                 f"{text.name}:{line}: this is not a header of results with commas between the"
                 " columns; see `egi evaluate --format csv`"
             )
-        if not header or names == header or set(_TEXT_KEYS) <= set(names):
+        if not header or names == header or _HEADER_KEYS.issubset(names):
             header = names
         elif len(cells) != len(header):
             raise EgiError(

@@ -6,6 +6,7 @@ from egi_cli.chart.kernels.semirings import add_products, add_scaled, clear, plu
 from egi_cli.chart.kernels.storage import (
     FULL,
     SLOTS,
+    WORK,
     Chart,
     Productions,
     Weights,
@@ -18,6 +19,8 @@ from egi_cli.chart.kernels.storage import (
 )
 from egi_cli.core.arrays import Ids, Indices
 from egi_cli.core.kernels import subkernel
+
+_LOOP_WORK = 100  # starting a loop takes about as long as this many of its steps
 
 
 @subkernel
@@ -90,6 +93,7 @@ def join(
             clear(semiring, scores, hi, end)
             lo, hi = min(lo, start), max(hi, end)
             add_products(semiring, scores, start, a + start, b + start, end - start)
+            chart.sizes[WORK] += _LOOP_WORK + end - start
     nothing = zero(semiring)
     while lo < hi and scores[lo] == nothing:
         lo += 1
@@ -116,6 +120,7 @@ def _add_row(
     if lo < hi:
         to = extend_row(chart, semiring, parent, anchors[parent], width, lo, hi)
         add_scaled(semiring, chart.scores, to + lo, base + lo, weight, hi - lo)
+        chart.sizes[WORK] += _LOOP_WORK + hi - lo
 
 
 @subkernel

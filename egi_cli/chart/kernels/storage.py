@@ -58,7 +58,7 @@ class Chart(NamedTuple):
     sizes: Indices  # indexed by the names below
 
 
-LENGTH, LANES, SLOTS, USED, CAPACITY, FULL = range(6)
+LENGTH, LANES, SLOTS, USED, CAPACITY, WORK, FULL = range(7)
 
 
 @subkernel
