@@ -89,7 +89,7 @@ def refuse_too_many_lines(data: bytes, name: str) -> None:
     for start in range(0, len(data), block):
         text = data[start : start + block].translate(bytes.maketrans(b"\r", b"\n"), b" \t")
         ends = np.frombuffer(text, np.uint8) == ord("\n")
-        lines += np.count_nonzero(ends[1:] > ends[:-1])
+        lines += int(np.count_nonzero(ends[1:] > ends[:-1]))
         if lines > MAX_MESSAGES + 1:
             raise _too_many_messages(name)
 

@@ -1,7 +1,8 @@
-"""Lines of text as symbols, and the many ways in which people and programs type a list of numbers."""
+"""Lines of text as symbols, and the ways in which people and programs type a list of numbers."""
 
 import re
 from collections import defaultdict
+from collections.abc import Sequence
 from decimal import Decimal
 from itertools import count
 from typing import NamedTuple
@@ -91,6 +92,13 @@ def respell(corpus: Corpus, symbols: list[str]) -> Corpus:
         return corpus
     table, ids = intern(symbols)
     return Corpus.from_arrays(table, ids[corpus.tokens], corpus.offsets, corpus.origin)
+
+
+def expand(corpus: Corpus, spellings: Sequence[Sequence[str]]) -> Corpus:
+    """The corpus with each symbol replaced by its entry of `spellings`."""
+    table = Corpus.from_messages(spellings)
+    positions, offsets = gather(table.offsets, corpus.tokens.astype(np.int64))
+    return Corpus(table.symbols, table.tokens[positions], offsets[corpus.offsets], corpus.origin)
 
 
 def tokenise(lines: list[str], max_symbols: float = np.inf) -> tuple[list[str], Ids, Indices]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from egi_cli.core.arrays import Indices, Mask, gather, offsets_of
+from egi_cli.core.arrays import Indices, Mask, offsets_of
 from egi_cli.core.corpus import Corpus
 from egi_cli.core.errors import EgiError, quote
 from egi_cli.core.meanings import Meanings
@@ -18,7 +18,7 @@ from egi_cli.formats.foreign.cells import attributes_of, count_rows, messages_of
 from egi_cli.formats.foreign.table import Column, Table
 from egi_cli.formats.meanings import tidy_meanings
 from egi_cli.formats.messages import doubt_symbols, refuse_past_limits
-from egi_cli.formats.notation import plain_number
+from egi_cli.formats.notation import expand, plain_number
 
 log = logging.getLogger(__name__)
 
@@ -148,16 +148,10 @@ def _meanings(table: Table, columns: list[Column], rows: Indices) -> Meanings:
 
 def _spell_out(corpus: Corpus, keep: set[str]) -> Corpus:
     """Replace each symbol, but for those to `keep` whole, by its characters."""
-    if not corpus.symbols:
-        return corpus
-    spellings = Corpus.from_messages(
-        [symbol] if symbol in keep else list(unicodedata.normalize("NFC", symbol))
-        for symbol in corpus.symbols
-    )
-    positions, offsets = gather(spellings.offsets, corpus.tokens.astype(np.int64))
-    return Corpus(
-        spellings.symbols, spellings.tokens[positions], offsets[corpus.offsets], corpus.origin
-    )
+    spellings = [
+        [s] if s in keep else list(unicodedata.normalize("NFC", s)) for s in corpus.symbols
+    ]
+    return expand(corpus, spellings) if spellings else corpus
 
 
 def _is_any(corpus: Corpus, symbols: Collection[str]) -> Mask:

@@ -22,7 +22,7 @@ from egi_cli.formats.treebank import parse_treebank
 def read_table(
     source: FileName, columns: Collection[str] = (), header: bool | None = None, as_is: bool = False
 ) -> Table:
-    """Read any format that `egi convert` takes. `columns` are those that the caller will ask for."""
+    """Read any format that `egi convert` takes. The caller will ask for `columns`."""
     name, data = display_name(source), read_bytes(source)
     if data.startswith(Kind.GZIP.value):
         data = _gunzip(data, name)

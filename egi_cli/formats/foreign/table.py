@@ -106,7 +106,8 @@ class Table:
         name, array = self._column(index)
         assert isinstance(array, np.ndarray)
         array = array[:, None] if array.ndim == 1 else array
-        width, positions = array.shape[1], []
+        width = array.shape[1]
+        positions: list[int] = []
         for part in choice.split(","):
             bounds = re.fullmatch(r"([0-9]{1,9})(?:(-)([0-9]{0,9}))?", part.strip())
             first = int(bounds[1]) if bounds else 0
@@ -117,7 +118,7 @@ class Table:
                     f" 1 to {width}, and a range is like 1-{width}"
                 )
             positions.extend(range(first - 1, last))
-        return Column(f"{name}:{choice}", array[:, positions])
+        return Column(f"{name}:{choice}", array.take(positions, axis=1))
 
     def _listing(self) -> str:
         first, last = self.first_number, self.first_number + len(self.columns) - 1
