@@ -182,7 +182,7 @@ def _hash_weights(block: _Block, rng: Generator) -> _Hashes:
 
 def _hash(block: _Block, weights: _Hashes) -> _Hashes:
     """A weighted sum of each row modulo 2⁶⁴, so that a row's hash is the sum of its parts'."""
-    return np.matmul(block.astype(np.uint64), weights[: block.shape[-1]])
+    return np.dot(block.astype(np.uint64), weights[: block.shape[-1]])
 
 
 def _repeats(hashes: _Hashes) -> Mask:

@@ -1,0 +1,74 @@
+"""Controls, bracket scores, drawings and whole studies."""
+
+import shlex
+from collections.abc import Iterator
+
+from benchmarks.harness import ROOT, Bench, Check, Sweep, reference, stated
+
+_MESSAGES = "egi.read_messages('m.txt')"
+_TREES = "egi.read_treebank('m.trees')"
+
+SWEEPS = [
+    Sweep(
+        "parse-branching",
+        "egi parse-branching m.txt --shape random",
+        f"egi.write_treebank(egi.parse_branching({_MESSAGES}, 'random'), 'out')",
+    ),
+    *(
+        Sweep(
+            f"baseline {kind}",
+            f"egi baseline {kind} m.txt",
+            f"egi.write_messages(egi.baseline({_MESSAGES}, '{kind}'), 'out')",
+        )
+        for kind in ("random", "shuffled", "positional", "markov")
+    ),
+    Sweep(
+        "baseline structured",
+        "egi baseline structured -V 100 -L 10 -n {size}",
+        "egi.write_messages(egi.structured(100, 10, count={size}).messages, 'out')",
+    ),
+    Sweep("split", "egi split m.txt --out parts", f"egi.split({_MESSAGES})"),
+    Sweep(
+        "compare",
+        "egi compare m.trees left.trees",
+        f"egi.compare({_TREES}, egi.read_treebank('left.trees'))",
+        prepare="egi parse-branching m.txt --shape left -o left.trees",
+    ),
+    Sweep("draw", "egi draw m.trees", f"egi.draw({_TREES})", size=1000),
+    Sweep(
+        "summarize",
+        "egi summarize rows.json",
+        "egi.summarize(egi.read_results('rows.json'))",
+        size=1000,
+        prepare="egi evaluate g.pcfg --induction m.txt --format json"
+        " | awk '{ for (n = 0; n < {size}; n++) print }' > rows.json",
+    ),
+    Sweep(
+        "analyze",
+        "egi analyze m.txt --out $(mktemp -d ./study.XXXXXX)",
+        f"import tempfile; egi.analyze({_MESSAGES}, tempfile.mkdtemp(dir='.'))",
+        size=300,
+    ),
+]
+
+
+def analyze(bench: Bench) -> Iterator[Check]:
+    corpus = shlex.quote(str(reference("corpora/paper/V27L10s0_full.txt")))
+    _compile(bench)
+    timing = bench.run(f"rm -rf study && egi analyze {corpus} --out study")
+    yield Check("analyze V27L10s0_full", timing, "budget", stated(90))
+
+
+def paper_ccl(bench: Bench) -> Iterator[Check]:
+    makefile = shlex.quote(str(ROOT / "paper" / "Makefile"))
+    corpora = shlex.quote(str(reference("corpora/paper")))
+    _compile(bench)
+    timing = bench.run(f"rm -rf paper && make -f {makefile} paper-ccl CORPORA={corpora} OUT=paper")
+    yield Check("make paper-ccl", timing, "budget", stated(180))
+
+
+def _compile(bench: Bench) -> None:
+    bench.run("egi baseline structured | egi analyze - --replicates 2 --out $(mktemp -d ./XXXXXX)")
+
+
+TARGETS = [analyze, paper_ccl]

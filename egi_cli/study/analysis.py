@@ -1,0 +1,84 @@
+"""`analyze`: from messages to a verdict, a report and every file in between."""
+
+import logging
+from collections.abc import Mapping
+from pathlib import Path
+
+from egi_cli.core.corpus import Corpus
+from egi_cli.core.errors import EgiError, quote
+from egi_cli.core.limits import MAX_CHART_LENGTH, MAX_DIORA_LENGTH
+from egi_cli.core.meanings import Meanings
+from egi_cli.core.progress import Progress, silent
+from egi_cli.formats.files import FileName
+from egi_cli.measures.interpretation import check_aligned
+from egi_cli.study.language import Language, study_language
+from egi_cli.study.names import folder_names
+from egi_cli.study.records import OUTPUTS, Study, write_records
+from egi_cli.study.report import write_report
+from egi_cli.study.runs import Settings
+from egi_cli.study.trials import Crew
+
+_MANY_TOKENS = 1_000_000
+
+log = logging.getLogger(__name__)
+
+
+def analyze(
+    corpora: Corpus | Mapping[str, Corpus],
+    out: FileName,
+    *,
+    settings: Settings = Settings(),  # noqa: B008 (it is immutable)
+    meanings: Meanings | Mapping[str, Meanings] | None = None,
+    groups: Mapping[str, str] | None = None,
+    jobs: int | None = None,
+    command: str = "",
+    progress: Progress = silent,
+) -> Study:
+    """Test each language against the baselines, and write the study to the folder `out`.
+
+    `corpora`, `meanings` and `groups` go by the languages' names; one language needs none. `jobs`
+    grammars are induced at a time. Those that `out` already has, from the same messages and
+    settings, are not induced again. The report quotes `command` as what made it.
+    """
+    corpora = {"language": corpora} if isinstance(corpora, Corpus) else corpora
+    if isinstance(meanings, Meanings):
+        meanings = dict.fromkeys(corpora, meanings)
+    meanings, groups = meanings or {}, groups or {}
+    for name in sorted({*meanings, *groups} - set(corpora))[:1]:
+        raise EgiError(f"there is no language called {quote(name)}")
+    languages = [
+        Language(name, corpus, Path(out, "runs", folder), meanings.get(name), groups.get(name))
+        for (name, corpus), folder in zip(corpora.items(), folder_names(corpora), strict=True)
+    ]
+    _check(languages, settings, Path(out))
+
+    findings = [
+        study_language(language, settings, Crew(jobs, progress, done, len(languages)))
+        for done, language in enumerate(languages)
+    ]
+    progress("writing the report", len(languages), len(languages))
+    study = Study(settings, Path(out), findings)
+    write_records(study)
+    write_report(study, command)
+    return study
+
+
+def _check(languages: list[Language], settings: Settings, out: Path) -> None:
+    """Refuse, before any work, what would fail or do harm later."""
+    if not languages or not all(len(language.corpus) for language in languages):
+        raise EgiError("there are no messages to analyze")
+    if settings.replicates < 2:
+        raise EgiError("it takes two replicates of a baseline to know how much it varies")
+    written = [out / output for output in OUTPUTS] + [language.folder for language in languages]
+    for _, corpus, _, meanings, _ in languages:
+        if settings.parser == "diora":
+            corpus.refuse_longer_than(MAX_DIORA_LENGTH, "DIORA")
+        corpus.refuse_longer_than(MAX_CHART_LENGTH, "evaluating a grammar")
+        if meanings:
+            check_aligned(corpus, meanings)
+        source = corpus.origin and Path(corpus.origin.name).resolve()
+        if source and any(source.is_relative_to(path.resolve()) for path in written):
+            raise EgiError(f"{source}: the study would overwrite it; choose another folder")
+    for name, corpus, *_ in languages:
+        if not settings.cap and len(corpus.tokens) > _MANY_TOKENS < len(corpus.distinct().tokens):
+            log.info("%s is large, so this will take long; `--cap 10000` studies a sample", name)

@@ -1,0 +1,179 @@
+import csv
+import json
+import shutil
+from dataclasses import replace
+from html.parser import HTMLParser
+
+import pytest
+
+from egi_cli.core.corpus import Corpus
+from egi_cli.core.errors import EgiError
+from egi_cli.core.meanings import Meanings
+from egi_cli.formats.meanings import read_meanings
+from egi_cli.formats.messages import read_messages, write_messages
+from egi_cli.languages.baselines import BASELINES
+from egi_cli.languages.structured import structured
+from egi_cli.study import runs
+from egi_cli.study.analysis import analyze
+from egi_cli.study.runs import Settings
+
+HOSTILE = ["<b>", "$x$", "[red]", "=1+1", "</svg><script>", "\x1b[31m"]
+
+
+class Page(HTMLParser):
+    def __init__(self, folder):
+        super().__init__()
+        self.tags, self.links, self.text, self.commands = [], [], "", []
+        self.feed((folder / "report.html").read_text())
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append(tag)
+        self.links += [value for name, value in attributes if name in ("src", "href")]
+
+    def handle_data(self, data):
+        self.text += data
+        if data.startswith("egi ") and self.tags[-1] == "pre":
+            self.commands += data.splitlines()
+
+
+def contents(folder):
+    return {p.relative_to(folder): p.read_bytes() for p in folder.rglob("[!.]*") if p.is_file()}
+
+
+@pytest.fixture
+def inductions(monkeypatch):
+    """The treebanks that get labelled during a test."""
+    calls, label_bmm = [], runs.label_bmm
+    monkeypatch.setattr(runs, "label_bmm", lambda t, **k: calls.append(t) or label_bmm(t, **k))
+    return calls
+
+
+def test_files_agree_with_each_other(study):
+    (summary,) = json.loads((study.folder / "summary.json").read_text())
+    assert summary["beats"][:3] == ["random", "shuffled", "positional"]
+    with (study.folder / "results.csv").open() as table:
+        rows = list(csv.DictReader(table))
+    grammars = sorted(study.folder.rglob("*.pcfg"))
+    assert sorted(study.folder / row["grammar"] for row in rows) == grammars
+    for kind in BASELINES:
+        counted = [row for row in rows if (row["baseline"], row["cheapest"]) == (kind, "1")]
+        scores = [float(row["total_dl"]) / 340 for row in counted]
+        assert scores == summary["baselines"][kind]["replicates"]
+        assert len(scores) == 3
+    own = [float(row["bits_per_message"]) for row in rows if not row["baseline"]]
+    assert summary["bits_per_message"] == min(own)
+
+
+def test_the_report_stands_alone(study):
+    page = Page(study.folder)
+    assert page.tags.count("img") == len(list(study.folder.glob("figures/*/*.pdf"))) == 4
+    assert all(link.startswith(("data:", "#")) for link in page.links)
+    assert study.summary()[0]["verdict"] in page.text
+
+
+def test_the_reports_commands_make_the_same_files(study, sh, tmp_path):
+    folder = study.folder / "runs/language"
+    shutil.copy(folder / "messages.txt", tmp_path)
+    (tmp_path / "markov-2").mkdir()
+    commands = Page(study.folder).commands
+    chosen = [c for c in commands if c.split()[-1].startswith(("ccl.", "markov-2/"))]
+    sh(" && ".join([commands[0], *chosen]))
+    assert len(contents(tmp_path)) == 10
+    assert contents(tmp_path).items() <= contents(folder).items()
+
+
+def test_results_do_not_depend_on_the_jobs(study, language, tmp_path):
+    analyze(language, tmp_path, settings=study.settings, jobs=3)
+    assert contents(tmp_path) == contents(study.folder)
+
+
+def test_a_second_run_does_only_what_is_missing_or_damaged(study, language, tmp_path, inductions):
+    shutil.copytree(study.folder, tmp_path, dirs_exist_ok=True)
+    shutil.rmtree(tmp_path / "runs/language/markov-3")
+    (tmp_path / "runs/language/ccl.pcfg").write_text("TOP -> 'a' [1.0]\n")
+    (tmp_path / "runs/language/flat.json").write_text("{")
+    analyze(language, tmp_path, settings=study.settings)
+    assert len(inductions) == 2
+    assert contents(tmp_path) == contents(study.folder)
+
+
+@pytest.mark.parametrize("change", [{"search": "paper"}, {"seed": 1}, {"cap": 9}, "messages"])
+def test_nothing_stale_is_reused(tmp_path, change):
+    corpus, settings = structured(6, 5).messages, Settings()
+    analyze(corpus, tmp_path / "old")
+    if change == "messages":
+        corpus = structured(6, 10).messages
+    else:
+        settings = replace(settings, **change)
+    for folder in ("old", "new"):
+        analyze(corpus, tmp_path / folder, settings=settings)
+    assert contents(tmp_path / "new").items() <= contents(tmp_path / "old").items()
+
+
+def test_equal_trees_are_labelled_once(tmp_path, inductions):
+    study = analyze(Corpus.from_messages(["a b", "b a", "a a", "b"]), tmp_path)
+    assert len(inductions) == len(study.results) == 1
+    assert list(study.languages[0].verdict.scores) == ["flat", "left", "right", "ccl"]
+
+
+def test_meanings_stay_with_their_messages_and_extensions_are_reported(language, tmp_path):
+    corpus = language.take([*range(0, 378, 7), *range(378)])
+    columns = {"text": map("".join, corpus), "<i>": [m[0] for m in corpus]}
+    spelt = Corpus.from_messages([[f"{s}{c}" for s in m for c in "ab"] for m in corpus])
+    settings = Settings(replicates=2, cap=200, refine=True, segment=True)
+    study = analyze(spelt, tmp_path, settings=settings, meanings=Meanings.from_columns(columns))
+    for part in ("induction", "held-out"):
+        meanings = read_meanings(tmp_path / f"runs/language/{part}.meanings.csv")
+        texts = [meanings.values[0][code] for code in meanings.codes[:, 0]]
+        messages = read_messages(tmp_path / f"runs/language/{part}.txt")
+        assert texts == ["".join(s[:-1] for s in m[::2]) for m in messages]
+    (summary,) = study.summary()
+    assert summary["refined"]["held_out_coverage"] == 1
+    assert summary["words"]["inventory"] < 26
+    assert "<i>" in {finding["attribute"] for finding in summary["meanings"]["findings"]}
+    text = Page(tmp_path).text
+    assert all(title in text for title in ("refined to predict", "over words", "parts mean"))
+
+
+def test_bad_input_is_refused_before_anything_is_written(language, tmp_path):
+    with pytest.raises(EgiError, match=r"378.*\b2\b|\b2\b.*378"):
+        analyze(language, tmp_path, meanings=Meanings.from_columns({"a": "xy"}))
+    with pytest.raises(EgiError, match=r"message 2.*--truncate 512"):
+        analyze({"a": language, "b": Corpus.from_messages(["a", "a " * 513])}, tmp_path)
+    assert not list(tmp_path.iterdir())
+
+
+def test_command_keeps_hostile_symbols_and_names_as_text(sh, tmp_path):
+    messages = [[HOSTILE[int(s)] for s in message] for message in structured(6, 5).messages]
+    write_messages(Corpus.from_messages(messages), tmp_path / "=<u>[red].txt")
+    printed = sh("egi analyze '=<u>[red].txt' --out study").stdout
+    page = Page(tmp_path / "study")
+    for text in (printed, page.text):
+        assert all(symbol in text for symbol in [*HOSTILE[:4], "=<u>[red]"])
+        assert "\x1b" not in text
+        assert "too few distinct messages" in text
+    assert not {"b", "u", "script"} & set(page.tags)
+    with (tmp_path / "study/results.csv").open() as table:
+        assert not any(cell.startswith("=") for row in csv.reader(table) for cell in row)
+
+
+def test_command_takes_a_collapsed_language_from_a_pipe(sh):
+    printed = sh("egi analyze - --out study --format json", "5 5 5\n" * 100).stdout
+    summary = json.loads(printed)
+    assert (summary["beats"], summary["collapsed"]) == ([], True)
+    assert "collapsed" in summary["verdict"]
+
+
+def test_command_groups_files_of_the_same_name(sh, refusal, tmp_path):
+    for seed in (0, 1):
+        (tmp_path / f"a{seed}").mkdir()
+        write_messages(structured(13, 3, count=60, seed=seed).messages, tmp_path / f"a{seed}/m.txt")
+    printed = sh("egi analyze a?/m.txt --group a --replicates 2 --out study").stdout
+    assert "a: 2 runs" in printed
+    summary = json.loads((tmp_path / "study/summary.json").read_text())
+    assert [language["name"] for language in summary] == ["a0/m", "a1/m"]
+    again = sh("egi summarize study/results.csv --format csv").stdout
+    assert again == (tmp_path / "study/group-statistics.csv").read_text()
+    assert "twice" in refusal("egi analyze a0/m.txt ./a0/m.txt --out study")
+    sh("mkdir study/runs/m && cp a0/m.txt study/runs/m/")
+    assert "overwrite" in refusal("egi analyze study/runs/m/m.txt --out study")
