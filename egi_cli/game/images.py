@@ -52,22 +52,6 @@ def kinds(attributes: NDArray[np.int64]) -> NDArray[np.int64]:
     return np.asarray((shape * 3 + colour) * 2 + size)
 
 
-def same_kind_elsewhere(
-    attributes: NDArray[np.int64], rng: np.random.Generator
-) -> NDArray[np.int64]:
-    """For each image, draw one of the same kind in another cell (itself, if there is none)."""
-    kind = kinds(attributes)
-    _, _, _, row, column = attributes.T
-    description = (kind * GRID + row) * GRID + column
-    partners = np.arange(len(attributes))
-    for value in np.unique(description):
-        here = description == value
-        elsewhere = np.flatnonzero((kind == value // GRID**2) & ~here)
-        if len(elsewhere):
-            partners[here] = rng.choice(elsewhere, here.sum())
-    return partners
-
-
 def _coverage(shape: NDArray[np.int64], radius: NDArray[np.float64]) -> NDArray[np.float64]:
     """Return the fraction of each pixel of a cell that lies in the shape: (images, 10, 10)."""
     x = (np.arange(CELL * _SUBPIXELS) + 0.5) / _SUBPIXELS - CELL / 2

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from egi_cli.game.images import kinds, same_kind_elsewhere
+from egi_cli.game.images import kinds
 from egi_cli.game.settings import GameSettings
 
 
@@ -41,11 +41,24 @@ def deal(
             for batch in batches(images, size, count)
         ]
     kind = kinds(attributes[images])
-    shown = images[same_kind_elsewhere(attributes[images], rng)]
+    shown = images[_another_alike(kind, rng)]
     return [
         Rounds(images[batch], shown[batch], _next_unlike(kind[batch], count))
         for batch in batches(np.arange(len(images)), size, count)
     ]
+
+
+def _another_alike(labels: NDArray[np.int64], rng: np.random.Generator) -> NDArray[np.int64]:
+    """For each position, draw another with the same label (itself, if there is none).
+
+    The image drawn may lie in the target's own cell. Were that ruled out, naming the cell would
+    eliminate some distractors, and agents settle for doing so.
+    """
+    partners = np.empty_like(labels)
+    for label in np.unique(labels):
+        ring = rng.permutation(np.flatnonzero(labels == label))
+        partners[ring] = np.roll(ring, 1)
+    return partners
 
 
 def _next_unlike(labels: NDArray[np.int64], count: int) -> NDArray[np.int64]:

@@ -2,7 +2,7 @@ import itertools
 
 import numpy as np
 
-from egi_cli.game.images import ATTRIBUTES, Scenes, kinds, same_kind_elsewhere
+from egi_cli.game.images import ATTRIBUTES, Scenes, kinds
 
 
 def inside(shape, x, y, radius):
@@ -37,12 +37,3 @@ def test_scenes_cover_every_description_with_bounded_noise():
     assert set(kinds(scenes.attributes)) == set(range(18))
     assert 0.099 < abs(scenes.radius / np.where(size, 3.75, 2.5) - 1).max() <= 0.1
     assert 0.199 < abs(scenes.rgb - np.eye(3)[colour]).max() <= 0.2
-
-
-def test_partners_keep_the_kind_and_change_the_cell():
-    rng = np.random.default_rng(0)
-    attributes = Scenes.sample(1000, rng).attributes
-    partners = attributes[same_kind_elsewhere(attributes, rng)]
-    assert np.array_equal(partners[:, :3], attributes[:, :3])
-    assert (partners[:, 3:] != attributes[:, 3:]).any(axis=1).all()
-    assert same_kind_elsewhere(attributes[:1], rng).tolist() == [0]

@@ -36,6 +36,9 @@ def test_without_position_only_the_shown_target_is_of_its_kind():
     images = 100 + rng.permutation(500)
     dealt = deal(images, ATTRIBUTES, replace(SETTINGS, ignore_position=True), 128, rng)
     assert np.array_equal(np.concatenate([rounds.targets for rounds in dealt]), images)
+    cells = ATTRIBUTES[:, 3] * 3 + ATTRIBUTES[:, 4]
+    stayed = cells[np.concatenate([rounds.shown for rounds in dealt])] == cells[images]
+    assert stayed.mean() == pytest.approx(1 / 9, abs=0.05)  # so the cell tells nothing
     for targets, shown, distractors in dealt:
         assert np.array_equal(kind[shown], kind[targets])
         assert (shown != targets).all()

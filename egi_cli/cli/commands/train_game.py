@@ -51,7 +51,7 @@ def _setting(
 @click.option(
     "--ignore-position",
     is_flag=True,
-    help="Show the receiver the target's shape, colour and size in another cell.",
+    help="Show the receiver another image of the target's shape, colour and size, in any cell.",
 )
 @click.option(
     "--cnn-from",
@@ -112,7 +112,8 @@ def command(
     settings = replace(settings, **given)
 
     from egi_cli.cli.progress import progress_bar
-    from egi_cli.cli.tables import Table, number, write_report
+    from egi_cli.cli.tables import write_report
+    from egi_cli.formats.tables import Table, number
     from egi_cli.game.run import train_game
 
     with neural.memory_errors(), progress_bar() as progress:
