@@ -22,7 +22,7 @@ Step = tuple[int, int, float]
 
 def closure_steps(grammar: Grammar, rules: Iterable[Step], *, summed: bool) -> list[Step]:
     """The steps that sum over all chains of these unary rules, or else take the best chain."""
-    plus: Callable[[float, float], float] = np.logaddexp if summed else max  # type: ignore[assignment]
+    plus: Callable[[float, float], float] = np.logaddexp if summed else max
     children: dict[int, dict[int, float]] = defaultdict(dict)
     parents: dict[int, set[int]] = defaultdict(set)
 

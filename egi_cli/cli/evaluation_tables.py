@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from egi_cli.formats.tables import MISSING, Table, number, percent
 from egi_cli.formats.results import Row
+from egi_cli.formats.tables import MISSING, Table, number, percent
 
 _MOST_CLASSES = 10
 _MOST_SYMBOLS = 16

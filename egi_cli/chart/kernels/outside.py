@@ -41,7 +41,7 @@ def count(
     repeats: Floats,
     counts: Floats,
 ) -> None:
-    """Add each production's expected count in a filled block, whose messages occur `repeats` times."""
+    """Add the expected counts in a filled block, whose messages occur `repeats` times."""
     lanes, length = block.shape
     semiring, outside = weights.semiring, chart.sizes[CAPACITY]
     clear(semiring, chart.scores, outside, outside + chart.sizes[USED])

@@ -34,15 +34,32 @@ def times(semiring: int, a: float, b: float) -> float:
     return a * b if semiring == INSIDE else a + b
 
 
-@subkernel
+@partial(subkernel, forceinline=True)
 def plus(semiring: int, a: float, b: float) -> float:
     if semiring == INSIDE:
         return a + b
     high = a if a > b else b
-    if semiring == BEST:
-        return high
-    gap = abs(a - b)  # not a number when both are zero
-    return high + math.log1p(math.exp(-gap)) if gap < 36 else high
+    return high if semiring == BEST else high + log1p_exp_minus(abs(a - b))
+
+
+@partial(subkernel, forceinline=True, fastmath={"contract"})
+def log1p_exp_minus(gap: float) -> float:
+    """`log(1 + exp(-gap))` by two series, which vectorise as calls to `exp` and `log` do not.
+
+    >>> max(abs(log1p_exp_minus(g / 9) - math.log1p(math.exp(-g / 9))) for g in range(999)) < 2e-13
+    True
+    """
+    x = (gap if gap < 40 else 40.0) / -64  # the gap between two zeros is not a number
+    power = 1.0
+    for k in range(7, 0, -1):
+        power = 1 + power * (x * (1 / k))
+    for _ in range(6):
+        power *= power
+    z = power / (2 + power)  # log(1 + power) = 2 atanh(z)
+    series = 0.0
+    for k in range(23, 0, -2):
+        series = 1 / k + series * (z * z)
+    return 2 * z * series
 
 
 @subkernel
