@@ -42,7 +42,8 @@ def parse_sheet(text: Text, header: bool | None = None, names: Collection[str] =
         rows.append(row)
     if not rows:
         raise EgiError(f"{text.name}: there are no rows in it")
-    top, headed = _find_top(rows[:_SAMPLE_ROWS], header, {*MESSAGE_NAMES, *map(fold, names)})
+    expected = {*map(fold, names), *(() if header else MESSAGE_NAMES)}
+    top, headed = _find_top(rows[:_SAMPLE_ROWS], header, expected)
     skipped = [f"the title above line {numbers[top]}"] if top else []
     head = [name.strip() for name in rows[top]] if headed else None
     numbers, rows = numbers[top + headed :], rows[top + headed :]
@@ -70,12 +71,11 @@ def fold(name: str) -> str:
 
 
 def numbered_columns(header: Row) -> list[int]:
-    """The longest series of names that differ only by a number, such as `s1`, `s2`, `s3`."""
+    """The longest series of names that differ only by a number, such as `s1`, `s2`, `s3`, in order."""
     stems = [re.sub(r"[0-9]+", "#", fold(name)) for name in header]
-    series = Counter(stem for stem in stems if "#" in stem).most_common(1)
-    return [
-        i for i, stem in enumerate(stems) if series and series[0][1] > 1 and stem == series[0][0]
-    ]
+    stem, size = next(iter(Counter(stem for stem in stems if "#" in stem).most_common(1)), ("", 0))
+    series = [i for i in range(len(header)) if size > 1 and stems[i] == stem]
+    return sorted(series, key=lambda i: (len(header[i]), fold(header[i])))
 
 
 def is_running(cells: list[str]) -> bool:
@@ -141,6 +141,8 @@ def _find_top(rows: list[Row], header: bool | None, names: set[str]) -> tuple[in
         indexed = not row[0].strip() and len(row) > 1 and all(r[0].strip() for r in rows[top + 1 :])
         if indexed and filled[top] >= usual - 1:
             return top, True
+        if header and top and numeric[top] and filled[top] >= usual and not _counts_from_zero(row):
+            return top - 1, True
         worded = not is_number_list(row[0]) and (unique[top] or header or numeric[-1])
         if filled[top] >= usual or not worded:
             return top, header or _is_header(row, rows[top + 1 :])
@@ -148,10 +150,10 @@ def _find_top(rows: list[Row], header: bool | None, names: set[str]) -> tuple[in
 
 
 def _is_header(row: Row, below: list[Row]) -> bool:
-    if not below:
-        return False
     if any(map(is_number_list, row)):
         return is_pandas_header(row, len(below)) and all(len(r) == len(row) for r in below)
+    if not below:
+        return len(numbered_columns(row)) == len(row)
     columns = islice(zip_longest(*below, fillvalue=""), len(row))
     if any(any(c) and all(is_number_list(cell) or not cell for cell in c) for c in columns):
         return True
@@ -164,7 +166,7 @@ def _refuse_ragged(name: str, header: Row, rows: list[Row], numbers: list[int]) 
     """Only a series of columns, with a symbol in each, may end early."""
     named = max(i for i, cell in enumerate(header) if cell) + 1
     series = numbered_columns(header)
-    fewest = series[0] + 1 if named - 1 in series else named
+    fewest = min(series) + 1 if named - 1 in series else named
     for number, row in zip(numbers, rows, strict=True):
         if len(row) < fewest or (len(row) > named and "".join(row[named:]).strip()):
             raise EgiError(

@@ -16,6 +16,7 @@ JOINER = "_"
 SAMPLE_LINES = 200
 _AS_IS = "`{convert} --as-is`"
 _READS_IT = "`{convert}` reads it"
+_MISSING = re.compile(r"(?i)nan|#?n/?a|null|none|-?inf(inity)?|#[a-z/0]+[!?]")
 
 
 class Kind(enum.Enum):
@@ -25,11 +26,12 @@ class Kind(enum.Enum):
     NPY = b"\x93NUMPY"
     ZIP = b"PK\x03\x04"
     PICKLE = b"\x80"
-    TABLE = enum.auto()
-    JSON = enum.auto()
-    TREEBANK = enum.auto()
-    TITLED = enum.auto()
-    UNCLEAR = enum.auto()
+    TABLE = "table"
+    JSON = "json"
+    LISTS = "lists"
+    TREEBANK = "treebank"
+    TITLED = "titled"
+    UNCLEAR = "unclear"
 
 
 _BINARY_KINDS = {
@@ -68,10 +70,12 @@ def doubt_lines(lines: list[str], numbers: Survey) -> Doubt | None:
     if not numbers.strays:
         return _table(sample) if _is_numbered_table(sample) else None
     return (
-        _grammar(sample)
+        _code_fence(sample)
+        or _grammar(sample)
         or _treebank(sample)
         or _json(sample)
         or _title(sample, numbers, len(lines))
+        or _lists(sample, numbers)
         or (_table(sample) if _is_table(sample, numbers) else None)
         or doubt_strays(lines, numbers)
     )
@@ -93,11 +97,13 @@ def doubt_strays(lines: list[str], numbers: Survey) -> Doubt | None:
 def doubt_numbers(symbols: Sequence[str]) -> Doubt | None:
     """Numbers that are unlikely to be symbols."""
     odd = [symbol for symbol in symbols if not symbol.lstrip("-").isdigit()]
-    if not odd or len(symbols) == 1 or not all(map(is_number, odd)):
+    missing = [symbol for symbol in odd[:20] if _MISSING.fullmatch(symbol)]
+    if len(symbols) == len(missing) or not all(s in missing or is_number(s) for s in odd):
         return None
-    if odd[-1].isalpha():
-        remedy = f"if it is padding, use `{{convert}} --drop {odd[-1]}`; if a symbol, {_AS_IS}"
-        return Doubt(Kind.UNCLEAR, 0, f"{quote(odd[-1])} stands among the numbers", remedy)
+    if missing:
+        options = " ".join(f"--drop={shlex.quote(symbol)}" for symbol in missing)
+        remedy = f"if it is padding, use `{{convert}} {options}`; if a symbol, {_AS_IS}"
+        return Doubt(Kind.UNCLEAR, 0, f"{quote(missing[0])} stands among the numbers", remedy)
     for symbol in odd:
         if plain_number(symbol) == symbol:
             cause = f"{quote(symbol)} is not a whole number, so these seem to be measurements"
@@ -116,6 +122,13 @@ def doubt_lone_symbols(symbols: Sequence[str]) -> Doubt | None:
     cause = f"every message is a single long token, such as {quote(max(symbols, key=len))}"
     remedy = f"for a symbol per character use `{{convert}} --chars`; to keep them whole, {_AS_IS}"
     return Doubt(Kind.UNCLEAR, 0, cause, remedy)
+
+
+def _code_fence(sample: list[str]) -> Doubt | None:
+    if len(sample) > 1 and re.fullmatch(r"```\w*", sample[0]):
+        remedy = f"delete it and the one at the end; if it is a message, use {_AS_IS}"
+        return Doubt(Kind.UNCLEAR, 0, "this line is a Markdown code fence", remedy)
+    return None
 
 
 def _grammar(sample: list[str]) -> Doubt | None:
@@ -142,11 +155,20 @@ def _treebank(sample: list[str]) -> Doubt | None:
 
 
 def _json(sample: list[str]) -> Doubt | None:
-    text = "\n".join(sample[:3]).lstrip()
+    text = "\n".join(line for line in sample[:6] if not line.startswith("//")).lstrip()
     objects = re.match(r'(\[\s*)?\{\s*"[^"]*"\s*:', text)
-    arrays = re.match(r'(\[\s*)+"[^"\n]*"\s*[,\]]|\[(\s*\[)+\s*(-?[0-9.]+(,|\])|\],)', text)
-    if objects or arrays:
+    arrays = re.match(r'(\[\s*)+"[^"\n]*"\s*[,\]]|\[(\s*\[)+\s*([-\w.]+[,\]]|\],)', text)
+    if objects or arrays or re.match(r"\[\n\s*\[\n\s*[0-9]+\n\s*\]", text):
         return Doubt(Kind.JSON, 0, "this is JSON, not a message a line", _READS_IT)
+    return None
+
+
+def _lists(sample: list[str], numbers: Survey) -> Doubt | None:
+    """Lines such as `['a', 'b']` and `[a, b]`. Lists of numbers raise no doubt."""
+    worded = [sample[line] for line in numbers.strays[: len(sample)] if line < len(sample)]
+    listed = re.compile(r"""\[[^\s\[\]][^\[\]]*[^\s,],[^\[\]]*\]|[\[(]'\S+'[ ,].*[\])]|\[\w,.*\]""")
+    if 2 * sum(bool(listed.fullmatch(line)) for line in worded) > len(sample):
+        return Doubt(Kind.LISTS, 0, "these are lists in brackets, not plain messages", _READS_IT)
     return None
 
 
@@ -155,15 +177,16 @@ def _title(sample: list[str], numbers: Survey, total: int) -> Doubt | None:
     if total > 1 and delimited.fold(sample[0]).strip('"') in delimited.MESSAGE_NAMES:
         height = 1
     else:
-        height = next(
-            (i for i, line in enumerate(numbers.strays) if i != line), len(numbers.strays)
-        )
-        below = total - len(numbers.strays)
-        few = len(numbers.strays) <= min(height + 1, delimited.MAX_TITLE_ROWS, 3 * below)
-        if not (height and few and all(map(_is_remark, sample[:height]))):
+        top = sample[: delimited.MAX_TITLE_ROWS + 1]
+        height = next((i for i, line in enumerate(top) if is_number_list(line)), 0)
+        titles = [line for line in top[:height] if line.strip(",;[] ")]
+        if not titles or not _is_remark(titles[0]) or len(titles) > 3 * (total - height):
             return None
-        if _heads_columns(sample[height - 1], sample[height]):
+        later = len(numbers.strays) - len(titles)
+        if 2 * later < total and any(_heads_columns(line, top[height]) for line in titles):
             return _table(sample)
+        if later > 1 or (later and 2 * numbers.typed > total):
+            return None
     cause = f"{quote(sample[0])} seems to be a header or title above the messages"
     remedy = f"`{{convert}}` leaves it out; if it is a message, use {_AS_IS}"
     return Doubt(Kind.TITLED, height, cause, remedy)
@@ -172,16 +195,17 @@ def _title(sample: list[str], numbers: Survey, total: int) -> Doubt | None:
 def _is_remark(line: str) -> bool:
     """Whether a line among integers is words, not a message with a rare symbol such as `<unk>`."""
     words = line.split()
-    numbers = sum(map(is_number, words))
-    if is_number(words[0]) or words[0].startswith("<"):
-        return 2 * numbers < len(words) and not words[0].startswith("<")
+    if words[0].startswith(("<", "[")) or _MISSING.fullmatch(re.split("[,;]", words[0])[0]):
+        return False
+    if is_number(words[0]):
+        return 2 * sum(map(is_number, words)) < len(words)
     return bool(re.search(r"[^\W\d_]|[-=`#]{3}|^[,;\t]0", line))
 
 
 def _heads_columns(header: str, row: str) -> bool:
     for mark in ",;\t":
         names, cells = header.split(mark), row.split(mark)
-        if len(names) == len(cells) > 1 and all(name.strip() for name in names[1:2]):
+        if len(names) == len(cells) > 1 and names[1].strip():
             return True
     return False
 
@@ -222,7 +246,7 @@ def _has_cells(rows: list[str], mark: str) -> bool:
         regular = len({row.count(mark) for row in rows}) == 1
         return regular and (headed or delimited.is_running([row.split(mark)[0] for row in rows]))
     tight = re.compile(rf'[^\s{mark}]{mark}+[^\s{mark}]|[0-9"]{mark} +[0-9"]')
-    return 2 * sum(bool(tight.search(row)) for row in rows) >= len(rows)
+    return 2 * sum(bool(tight.search(row)) for row in rows) > len(rows)
 
 
 def _table(sample: list[str]) -> Doubt:

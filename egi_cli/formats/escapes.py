@@ -1,6 +1,8 @@
-"""Percent-escapes for the few characters that a format cannot hold inside a symbol."""
+"""Reversible escapes for what a format, or a spreadsheet, would not take as plain text."""
 
 import re
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n", "'")
 
 
 class Escapes:
@@ -24,3 +26,16 @@ class Escapes:
 
     def unescape(self, text: str) -> str:
         return self._escaped.sub(lambda m: chr(int(m[1], 16)), text)
+
+
+def guard_formula(cell: str) -> str:
+    """Put `'` before a cell of text that a spreadsheet might run.
+
+    >>> guard_formula("=1+1"), unguard_formula("'=1+1"), unguard_formula("'tis")
+    ("'=1+1", '=1+1', "'tis")
+    """
+    return "'" + cell if cell.startswith(_FORMULA_STARTS) else cell
+
+
+def unguard_formula(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and cell[1:].startswith(_FORMULA_STARTS) else cell

@@ -12,6 +12,7 @@ from egi_cli.core.errors import EgiError
 
 FileName = str | os.PathLike[str]
 STANDARD_STREAM = "-"
+BYTE_ORDER_MARK = "\ufeff"
 
 
 class Text(NamedTuple):
@@ -25,13 +26,18 @@ def display_name(source: FileName) -> str:
     return "<stdin>" if os.fspath(source) == STANDARD_STREAM else os.fspath(source)
 
 
-def read_bytes(source: FileName) -> bytes:
-    if os.fspath(source) == STANDARD_STREAM:
-        return sys.stdin.buffer.read()
+def read_blocks(source: FileName) -> Iterator[bytes]:
+    """A file's bytes a few megabytes at a time, for readers that may refuse it before its end."""
+    piped = os.fspath(source) == STANDARD_STREAM
     try:
-        return Path(source).read_bytes()
+        with contextlib.nullcontext(sys.stdin.buffer) if piped else Path(source).open("rb") as file:
+            yield from iter(lambda: file.read(1 << 22), b"")
     except OSError as error:
-        raise EgiError(f"{source}: cannot read it: {error.strerror}") from error
+        raise EgiError(f"{display_name(source)}: cannot read it: {error.strerror}") from error
+
+
+def read_bytes(source: FileName) -> bytes:
+    return b"".join(read_blocks(source))
 
 
 def decode(data: bytes, name: str) -> Text:
@@ -43,7 +49,9 @@ def decode(data: bytes, name: str) -> Text:
         raise EgiError(f"{name}:{line}: this is not UTF-8 text; save it as UTF-8") from error
     if "\0" in text:
         raise EgiError(f"{name}: this is not UTF-8 text (it holds NUL bytes); save it as UTF-8")
-    return Text(name, text.replace("\r\n", "\n").replace("\r", "\n").split("\n"))
+    # Files joined by `cat` bring their byte-order marks along.
+    text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\n" + BYTE_ORDER_MARK, "\n")
+    return Text(name, text.split("\n"))
 
 
 def read_text(source: FileName) -> Text:

@@ -5,6 +5,7 @@ import io
 import logging
 import unicodedata
 from collections.abc import Mapping
+from itertools import chain
 
 import numpy as np
 
@@ -12,8 +13,9 @@ from egi_cli.core.corpus import intern
 from egi_cli.core.errors import EgiError, quote
 from egi_cli.core.meanings import Meanings
 from egi_cli.formats.delimited import parse_sheet
+from egi_cli.formats.escapes import guard_formula, unguard_formula
 from egi_cli.formats.files import FileName, read_text, write_text
-from egi_cli.formats.notation import plain_number
+from egi_cli.formats.notation import is_number, plain_number
 
 MISSING = "NA"
 """The value of an empty cell."""
@@ -25,12 +27,13 @@ def read_meanings(source: FileName) -> Meanings:
     """Read a table with commas, semicolons or tabs, less any title and pandas' index column."""
     text = read_text(source)
     sheet = parse_sheet(text, header=True)
-    names = sheet.header or []
+    names = list(map(unguard_formula, sheet.header or []))
     for number, name in enumerate(names):
         if not name or name in names[:number]:
             problem = f"two columns are called {quote(name)}" if name else "a column has no name"
             raise EgiError(f"{text.name}: {problem}; the first row must name every attribute")
-    return tidy_meanings(dict(zip(names, sheet.columns, strict=True)))
+    columns = (list(map(unguard_formula, cells)) for cells in sheet.columns)
+    return tidy_meanings(dict(zip(names, columns, strict=True)))
 
 
 def tidy_meanings(columns: Mapping[str, list[str]]) -> Meanings:
@@ -48,12 +51,15 @@ def tidy_meanings(columns: Mapping[str, list[str]]) -> Meanings:
 
 def write_meanings(meanings: Meanings, target: FileName) -> None:
     columns = [
-        np.array(values, dtype=object)[codes].tolist()
+        np.array([v if is_number(v) else guard_formula(v) for v in values], object)[codes].tolist()
         for values, codes in zip(meanings.values, meanings.codes.T, strict=True)
     ]
     table = io.StringIO()
-    writer = csv.writer(table, lineterminator="\n")
-    writer.writerow(meanings.attributes)
+    # Quotes keep a reader from taking a semicolon or a tab in a cell for the separator.
+    texts = "".join(chain(meanings.attributes, *meanings.values))
+    quoting = csv.QUOTE_ALL if ";" in texts or "\t" in texts else csv.QUOTE_MINIMAL
+    writer = csv.writer(table, lineterminator="\n", quoting=quoting)
+    writer.writerow(map(guard_formula, meanings.attributes))
     writer.writerows(zip(*columns, strict=True))
     write_text([table.getvalue()], target)
 

@@ -13,11 +13,18 @@ from egi_cli.core.corpus import Corpus, Origin
 from egi_cli.core.errors import EgiError, quote
 from egi_cli.core.limits import MAX_LENGTH, MAX_MESSAGES, MAX_SYMBOLS
 from egi_cli.formats import doubts, notation
-from egi_cli.formats.files import FileName, Text, decode, display_name, read_bytes, write_text
+from egi_cli.formats.files import (
+    BYTE_ORDER_MARK,
+    FileName,
+    Text,
+    decode,
+    display_name,
+    read_blocks,
+    write_text,
+)
 
 AS_IS_MARK = "# egi messages, format 1.  Every symbol stands as it is written."
 """A line that turns all doubts and respelling off. No written message has its double space."""
-_BYTE_ORDER_MARK = "\ufeff"
 
 
 class Lines(NamedTuple):
@@ -43,12 +50,8 @@ def read_messages(source: FileName) -> Corpus:
     Integers may be typed as `3,7`, `[3, 7]` or `3.0 7.0`. A file that could be read in two ways
     raises an `EgiError` with the `egi convert` call that settles it.
     """
-    name, data = display_name(source), read_bytes(source)
-    if doubt := doubts.doubt_bytes(data):
-        raise doubt.error(name)
-    refuse_too_many_lines(data, name)
-    lines = filled_lines(decode(data, name))
-    del data
+    name = display_name(source)
+    lines = filled_lines(decode(_read_text_bytes(source), name))
     distinct = _parse_distinct(lines)
     kept = distinct.lengths[lines.ids] > 0  # `[]` is as good as a blank line
     corpus = notation.repeat_rows(distinct, lines.ids[kept], Origin(name, lines.numbers[kept]))
@@ -68,30 +71,14 @@ def filled_lines(text: Text) -> Lines:
     index: defaultdict[str, int] = defaultdict(count().__next__)
     ids = np.fromiter(map(index.__getitem__, text.lines), np.int32, len(text.lines))
     distinct = list(index)
-    # Files joined by `cat` bring their first lines along.
-    marks = {line for line in distinct if AS_IS_MARK in line}
-    if not marks:
-        distinct = [line.lstrip(_BYTE_ORDER_MARK) for line in distinct]
-    filled = [bool(line.strip()) and line not in marks for line in distinct]
+    filled = [bool(line.strip()) and AS_IS_MARK not in line for line in distinct]
+    as_is = any(AS_IS_MARK in line for line in distinct)
     rows = np.flatnonzero(np.array(filled)[ids])
     if not len(rows):
         raise EgiError(f"{text.name}: there are no messages in it")
     distinct = [line for line, keep in zip(distinct, filled, strict=True) if keep]
     renumbered = np.cumsum(filled, dtype=np.int32) - 1
-    return Lines(text.name, distinct, renumbered[ids[rows]], rows + 1, bool(marks))
-
-
-def refuse_too_many_lines(data: bytes, name: str) -> None:
-    """Count the lines that are not blank before any is made into a string."""
-    if data.count(b"\n") + data.count(b"\r") < MAX_MESSAGES:
-        return
-    block, lines = 1 << 22, 0
-    for start in range(0, len(data), block):
-        text = data[start : start + block].translate(bytes.maketrans(b"\r", b"\n"), b" \t")
-        ends = np.frombuffer(text, np.uint8) == ord("\n")
-        lines += int(np.count_nonzero(ends[1:] > ends[:-1]))
-        if lines > MAX_MESSAGES + 1:
-            raise _too_many_messages(name)
+    return Lines(text.name, distinct, renumbered[ids[rows]], rows + 1, as_is)
 
 
 def refuse_past_limits(corpus: Corpus, name: str) -> None:
@@ -102,6 +89,22 @@ def refuse_past_limits(corpus: Corpus, name: str) -> None:
     if len(corpus.symbols) > MAX_SYMBOLS:
         raise _too_many_symbols(name)
     corpus.refuse_longer_than(MAX_LENGTH, "reading")
+
+
+def _read_text_bytes(source: FileName) -> bytes:
+    """Stop at once at a binary file, and as soon as too many lines are not blank."""
+    blocks: list[bytes] = []
+    lines = 0
+    for block in read_blocks(source):
+        if not blocks and (doubt := doubts.doubt_bytes(block)):
+            raise doubt.error(display_name(source))
+        blocks.append(block)
+        text = block.translate(bytes.maketrans(b"\r", b"\n"), b" \t")
+        ends = np.frombuffer(text, np.uint8) == ord("\n")
+        lines += int(np.count_nonzero(ends[1:] > ends[:-1]))
+        if lines > MAX_MESSAGES + 1:  # one may be `AS_IS_MARK`
+            raise _too_many_messages(display_name(source))
+    return b"".join(blocks)
 
 
 def _parse_distinct(lines: Lines) -> Corpus:
@@ -155,12 +158,10 @@ def _too_many_symbols(name: str) -> EgiError:
 
 
 def _reads_back(corpus: Corpus, chunks: list[str]) -> bool:
-    if not len(corpus) or doubt_symbols(corpus):
-        return not len(corpus)
+    if doubt_symbols(corpus):
+        return False
     if all(symbol.isascii() and symbol.isdigit() for symbol in corpus.symbols):
         return True
-    if any(symbol.startswith(_BYTE_ORDER_MARK) for symbol in corpus.symbols):
-        return False
     lines = list(dict.fromkeys(line for chunk in chunks for line in chunk.splitlines()))
     numbers = notation.survey(lines)
     binary = doubts.doubt_bytes(lines[0].encode())
@@ -168,7 +169,8 @@ def _reads_back(corpus: Corpus, chunks: list[str]) -> bool:
 
 
 def _format(corpus: Corpus) -> Iterator[str]:
-    pieces = np.array([s + end for end in " \n" for s in corpus.symbols], dtype=object)
+    symbols = [" " * s.startswith(BYTE_ORDER_MARK) + s for s in corpus.symbols]  # or it is dropped
+    pieces = np.array([s + end for end in " \n" for s in symbols], dtype=object)
     for first, last in batches(corpus.offsets, 1 << 18):
         offsets = corpus.offsets[first : last + 1]
         ids = corpus.tokens[offsets[0] : offsets[-1]].copy()

@@ -55,6 +55,7 @@ def survey(lines: list[str]) -> Survey:
     shapes, ids = intern(text.translate(_ZERO_DIGITS).split("\n"))
     is_list = np.array([bool(_NUMBER_LIST.fullmatch(shape)) for shape in shapes])
     typed = np.array([bool(_TOUCHES_DIGIT.search(shape)) for shape in shapes]) & is_list
+    typed |= {shape.strip() for shape in shapes} == {"[]"}
     if is_list.all() and not re.search(r"[0-9][^\S\n]+-?[0-9]", text):
         typed |= [bool(re.search(r"0\s+[,;]\s+-?0", shape)) for shape in shapes]
     return Survey(np.flatnonzero(~is_list[ids]).tolist(), int(typed[ids].sum()))

@@ -14,6 +14,7 @@ from egi_cli.core.limits import MAX_LENGTH, MAX_MESSAGES, MAX_SYMBOLS
 from egi_cli.core.treebank import UNLABELLED, Treebank
 from egi_cli.formats.escapes import Escapes
 from egi_cli.formats.files import FileName, Text, read_text, write_text
+from egi_cli.formats.notation import is_number_list
 
 # NLTK reads a backslash before a bracket as an escape, so backslashes are reserved too.
 _ESCAPES = Escapes("()\\")
@@ -158,7 +159,7 @@ def _refuse_other_formats(text: Text) -> None:
     number, line = next(((n, s.strip()) for n, s in enumerate(text.lines, 1) if s.strip()), (0, ""))
     if not line:
         raise EgiError(f"{text.name}: there are no trees in it")
-    if line.startswith("("):
+    if line.startswith("(") and not ("," in line and is_number_list(line)):
         return
     if any(re.search(r"\s->\s.*\[.*\]", line) for line in text.lines[:50]):
         problem = "this is a grammar, not a treebank; `egi parse-pcfg` parses messages with it"

@@ -7,7 +7,7 @@ from collections.abc import Collection
 
 import numpy as np
 
-from egi_cli.core.errors import EgiError
+from egi_cli.core.errors import EgiError, quote
 from egi_cli.formats import doubts, notation
 from egi_cli.formats.delimited import parse_sheet
 from egi_cli.formats.doubts import Kind
@@ -34,17 +34,18 @@ def read_table(
     tabular = bool(columns) or header is not None
     if (as_is or lines.as_is) and not tabular:
         return _plain(lines, 0, as_is=True)
-    doubt = doubts.doubt_lines(lines.distinct, notation.survey(lines.distinct))
+    numbers = notation.survey(lines.distinct)
+    doubt = doubts.doubt_lines(lines.distinct, numbers)
     kind = doubt and doubt.kind
     if kind is Kind.TREEBANK:
         leaves = parse_treebank(text).corpus
         return Table(name, "the leaves of a treebank", ["leaves"], [leaves])
     if kind is Kind.JSON:
         return parse_json(text)
+    if doubt and kind is Kind.UNCLEAR and not (tabular and numbers.typed):
+        raise lines.error(doubt)
     if kind is Kind.TABLE or tabular:
         return _sheet(text if doubt else _gaps_as_separators(text, lines), header, columns, as_is)
-    if doubt and kind is not Kind.TITLED:
-        raise lines.error(doubt)
     return _plain(lines, doubt.line if doubt else 0, as_is=False)
 
 
@@ -59,7 +60,7 @@ def _plain(lines: Lines, titles: int, as_is: bool) -> Table:
     """A message a line, without the first `titles` distinct lines wherever they stand."""
     kept = lines.ids >= titles
     cells = np.array(lines.distinct, dtype=object)[lines.ids[kept]].tolist()
-    skipped = [f"the title above line {lines.numbers[kept][0]}"] if titles else []
+    skipped = [f"the title {quote(lines.distinct[0])}"] if titles else []
     return Table(lines.name, "text", ["line"], [cells], lines.numbers[kept], skipped, as_is=as_is)
 
 

@@ -112,7 +112,7 @@ def _one_line(text: str) -> str:
 
 def _python_lists(texts: list[str]) -> list[Any] | None:
     """The values, if all the texts are like `['a', 'b']`. `literal_eval` runs no code."""
-    if all(re.match(r"""\s*(\[\s*['"\]]|$)""", text) for text in texts):
+    if all(re.match(r"""\s*([\[(]\s*['"\]]|$)""", text) for text in texts):
         failures = SyntaxError, ValueError, TypeError, RecursionError
         with suppress(*failures), warnings.catch_warnings(action="ignore"):
             # NumPy prints no commas between strings, and Python would join them.
@@ -121,7 +121,9 @@ def _python_lists(texts: list[str]) -> list[Any] | None:
 
 
 def _split_at_commas(texts: list[str]) -> list[str]:
-    """Turn `a,b,c` into `a b c`, if only such a mark ever stands between symbols."""
+    """Turn `[a, b]` or `a,b` into `a b`, if all the texts are written so."""
+    if all(re.fullmatch(r"\s*(\[.*\]\s*)?", text) for text in texts) and "," in "".join(texts):
+        return [text.strip()[1:-1].replace(",", " ") for text in texts]
     for mark in ",;":
         pattern = re.compile(rf"\s*(?:[^\s{mark}]++(?:{mark} ?[^\s{mark}]++)*+)?\s*")
         if 2 * sum(mark in text for text in texts) > len(texts) and all(
@@ -133,8 +135,7 @@ def _split_at_commas(texts: list[str]) -> list[str]:
 
 def _from_lists(values: list[Any], name: str, origin: Origin | None) -> Corpus:
     """Messages that are lists of numbers, of strings or of one-hot vectors, or lone numbers."""
-    rows = [v if isinstance(v, list) else v.split() if isinstance(v, str) else [v] for v in values]
-    rows = [[] if value is None else row for value, row in zip(values, rows, strict=True)]
+    rows = [v if isinstance(v, list | tuple) else _spell(v).split() for v in values]
     items, offsets = list(chain.from_iterable(rows)), offsets_of(list(map(len, rows)))
     if items and all(isinstance(item, list) for item in items):
         with suppress(ValueError, TypeError, OverflowError):
