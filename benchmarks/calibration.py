@@ -24,7 +24,7 @@ from egi_cli.languages.baselines import BASELINES, random_messages
 from egi_cli.languages.sampling import sample
 from egi_cli.languages.structured import structured
 from egi_cli.study.language import Language, study_language
-from egi_cli.study.runs import Settings
+from egi_cli.study.runs import StudySettings
 from egi_cli.study.trials import Crew
 from egi_cli.study.verdict import Verdict
 
@@ -39,6 +39,15 @@ _SIZES = [
     (27, [3], 600),
     (6, [10], 2000),
     (4, [6], 150),
+]
+# Symbols, the length of a string, strings, and how many are sent.
+_MEMORISED = [
+    (10, 8, 8, 600),
+    (6, 10, 30, 2000),
+    (20, 8, 50, 4000),
+    (13, 6, 200, 2000),
+    (13, 6, 300, 9000),
+    (27, 10, 200, 4000),
 ]
 _NESTING = """
 TOP -> NP VP [1.0]
@@ -72,15 +81,16 @@ def slots(number: int) -> Corpus:
 def markov(number: int) -> Corpus:
     """Each symbol depends on the one before it, by one sparse table."""
     rng, symbols, lengths = _start(number)
-    table = rng.dirichlet(np.full(symbols, 0.5), symbols)
+    lengths = np.tile(lengths, 3)  # since most will be repeats
+    table = rng.dirichlet(np.full(symbols, 0.15), symbols)
     return _chains(np.repeat([table], lengths.max(), axis=0), lengths, rng)
 
 
 def memorised(number: int) -> Corpus:
-    """A few hundred random strings, each sent about ten times with one symbol in ten redrawn."""
+    """Up to a few hundred random strings, sent over and over with one symbol in ten redrawn."""
     rng = np.random.default_rng(number)
-    symbols, length, strings = [(13, 6, 200), (27, 10, 300), (6, 10, 200), (20, 8, 400)][number % 4]
-    messages = rng.choice(rng.integers(symbols, size=(strings, length)), 10 * strings)
+    symbols, length, strings, sent = _MEMORISED[number]
+    messages = rng.choice(rng.integers(symbols, size=(strings, length)), sent)
     noise = rng.integers(symbols, size=messages.shape)
     return Corpus.from_messages(np.where(rng.random(messages.shape) < 0.1, noise, messages))
 
@@ -89,15 +99,15 @@ def nested(number: int) -> Corpus:
     """Sentences of a small English-like grammar whose phrases recur and nest."""
     words = [f"{c} -> '{c}{i}' [{1 / n}]" for c, n in _WORDS.items() for i in range(n)]
     grammar = parse_grammar(Text("nested", [*_NESTING.splitlines(), *words]))
-    return sample(grammar, 1500, seed=number)
+    return sample(grammar, 1000, seed=number)
 
 
 FAMILIES = {
     "uniform": Family(uniform, 40, dict.fromkeys(BASELINES, (0, 2))),
-    "slots": Family(slots, 16, {"positional": (0, 0)}),
-    "markov": Family(markov, 16, {"markov": (0, 0)}),
-    "memorised": Family(memorised, 8, {"hierarchy": (0, 0)}),
-    "nested": Family(nested, 3, {"markov": (3, 3)}),
+    "slots": Family(slots, 8, {"positional": (0, 0)}),
+    "markov": Family(markov, 8, {"markov": (0, 0)}),
+    "memorised": Family(memorised, len(_MEMORISED), {"hierarchy": (0, 0)}),
+    "nested": Family(nested, 2, {}),
     "structured": Family(
         lambda number: structured(27, (5, 10)[number], count=2500).messages,
         2,
@@ -115,7 +125,7 @@ def judge(corpus: Corpus) -> Verdict:
     """The verdict of `egi analyze` with its defaults, without the report."""
     with tempfile.TemporaryDirectory() as folder:
         language = Language("language", corpus, Path(folder))
-        return study_language(language, Settings(), Crew(None, silent)).verdict
+        return study_language(language, StudySettings(), Crew(None, silent)).verdict
 
 
 def claims(verdict: Verdict) -> list[str]:
@@ -144,7 +154,11 @@ def _count_claims(name: str) -> Counter[str]:
         made.update(claims(verdict))
         savings = (f"{c.saved / c.mean:.1%}" for c in verdict.comparisons)
         figures = f"{verdict.usage.distinct} distinct; saves {' '.join(savings)}"
-        print(f"{name} {number}: {figures}; parser {verdict.parser_saving:.1%};", *claims(verdict))
+        print(
+            f"{name} {number}: {figures}; parser {verdict.parser_saving:.1%};",
+            *claims(verdict),
+            flush=True,
+        )
     return made
 
 

@@ -15,7 +15,7 @@ from egi_cli.study.language import Language, study_language
 from egi_cli.study.names import folder_names
 from egi_cli.study.records import OUTPUTS, Study, write_records
 from egi_cli.study.report import write_report
-from egi_cli.study.runs import Settings
+from egi_cli.study.runs import StudySettings
 from egi_cli.study.trials import Crew
 
 _MANY_TOKENS = 1_000_000
@@ -27,7 +27,7 @@ def analyze(
     corpora: Corpus | Mapping[str, Corpus],
     out: FileName,
     *,
-    settings: Settings = Settings(),  # noqa: B008 (it is immutable)
+    settings: StudySettings = StudySettings(),  # noqa: B008 (it is immutable)
     meanings: Meanings | Mapping[str, Meanings] | None = None,
     groups: Mapping[str, str] | None = None,
     jobs: int | None = None,
@@ -63,7 +63,7 @@ def analyze(
     return study
 
 
-def _check(languages: list[Language], settings: Settings, out: Path) -> None:
+def _check(languages: list[Language], settings: StudySettings, out: Path) -> None:
     """Refuse, before any work, what would fail or do harm later."""
     if not languages or not all(len(language.corpus) for language in languages):
         raise EgiError("there are no messages to analyze")

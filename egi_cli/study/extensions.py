@@ -6,7 +6,7 @@ from typing import Any
 
 from egi_cli.core.meanings import Meanings
 from egi_cli.formats.grammar import read_grammar, write_grammar
-from egi_cli.formats.inventory import write_inventory
+from egi_cli.formats.inventory import split_word, write_inventory
 from egi_cli.formats.tables import Table, number, percent
 from egi_cli.study.runs import Messages, Run, Sample
 from egi_cli.study.steps import Word
@@ -14,7 +14,7 @@ from egi_cli.study.trials import Crew, cheapest, distinct_runs, try_all_trees
 from egi_cli.study.wording import TREES
 
 MEANINGS_FILE = "meanings.csv"
-_WORDS_SHOWN, _FINDINGS_SHOWN = 12, 3
+_WORDS_SHOWN, _FINDINGS_SHOWN = 12, 2
 
 
 @dataclass
@@ -66,7 +66,7 @@ def _refine(sample: Sample, best: Run, found: Extensions) -> None:
         for label, run in (("cheapest", best), ("refined", found.refined))
     ]
     header = ["grammar", "held-out bits", "coverage", "overgeneration", "rules"]
-    note = "It is smoothed to parse every message, so judge it by its bits, not by what it rejects."
+    note = "Refining smooths a grammar until it parses every message, so judge it by its bits."
     found.tables.append(Table("A grammar refined to predict", header, rows, note=note))
 
 
@@ -101,10 +101,11 @@ def _segment(sample: Sample, best: Run, crew: Crew, found: Extensions) -> None:
     found.runs += distinct_runs(trial)
     run = cheapest(trial)
     found.summary["words"]["bits_per_message"] = run.score
+    compounds = [word for word in words.words if len(split_word(word)) > 1]
     length = len(sample.induction.corpus.tokens) / len(words.corpus.tokens)
     rows = [
-        ["inventory", f"{len(words.words):,} words, {length:.2f} symbols long in the messages"],
-        ["commonest", "  ".join(list(words.words)[:_WORDS_SHOWN])],
+        ["inventory", f"{len(words.words):,} words, {length:.2f} symbols long on average"],
+        ["commonest joined", ", ".join(compounds[:_WORDS_SHOWN])],
         ["bits a message", f"{run.score:.2f} over words, {best.score:.2f} over symbols"],
         ["cheapest trees", TREES[run.trees]],
         ["coverage", f"{percent(run.measures['held_out_coverage'])} of held-out messages"],

@@ -77,6 +77,7 @@ def plot_costs(bars: Sequence[Bar], axis_label: str, stem: Path) -> None:
             axes.annotate(f"{bar.bits:.2f}", end, (4, 0), textcoords="offset points", va="center")
         axes.set_xlim(0, 1.17 * max(bar.bits for bar in bars) or 1)
         axes.set_xlabel(axis_label)
+        axes.locator_params("x", nbins=6, steps=[1, 2, 5, 10])
         _label_rows(axes, [bar.label for bar in bars])
 
 

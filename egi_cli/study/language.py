@@ -18,7 +18,7 @@ from egi_cli.languages.splits import split
 from egi_cli.study.extensions import MEANINGS_FILE, Extensions, extend
 from egi_cli.study.portrait import Portrait, portray
 from egi_cli.study.predictors import SimpleModels, simple_models
-from egi_cli.study.runs import Messages, Run, Sample, Settings
+from egi_cli.study.runs import Messages, Run, Sample, StudySettings
 from egi_cli.study.steps import Word, Workshop
 from egi_cli.study.trials import Crew, Trial, cheapest, cheapest_trees, try_all_trees
 from egi_cli.study.verdict import Comparison, Usage, Verdict, same_shape_share
@@ -53,7 +53,7 @@ class Findings:
         return cheapest(self.grammars)
 
 
-def study_language(language: Language, settings: Settings, crew: Crew) -> Findings:
+def study_language(language: Language, settings: StudySettings, crew: Crew) -> Findings:
     """Induce from the language with all kinds of trees, and from its baselines with their best."""
     name, usage = language.name, Usage.of(language.corpus)
     everything = Messages.write(language.corpus, language.folder / "messages.txt")
@@ -98,7 +98,9 @@ def study_language(language: Language, settings: Settings, crew: Crew) -> Findin
     )
 
 
-def _split(language: Language, everything: Messages, usage: Usage, settings: Settings) -> Sample:
+def _split(
+    language: Language, everything: Messages, usage: Usage, settings: StudySettings
+) -> Sample:
     folder, workshop = language.folder, Workshop(language.folder)
     if language.meanings:
         write_meanings(language.meanings, folder / MEANINGS_FILE)

@@ -12,7 +12,7 @@ from egi_cli.formats.files import write_text
 from egi_cli.formats.results import write_results
 from egi_cli.study import wording
 from egi_cli.study.language import Findings
-from egi_cli.study.runs import Run, Settings
+from egi_cli.study.runs import Run, StudySettings
 from egi_cli.study.summary import Statistic, summarize
 from egi_cli.study.trials import Trial, cheapest, distinct_runs
 
@@ -26,7 +26,7 @@ Record = dict[str, Any]
 class Study:
     """What `analyze` found, language by language."""
 
-    settings: Settings
+    settings: StudySettings
     folder: Path
     languages: list[Findings]
 

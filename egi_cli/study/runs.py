@@ -22,7 +22,7 @@ from egi_cli.study.verdict import PLAIN_SHAPES
 
 
 @dataclass(frozen=True)
-class Settings:
+class StudySettings:
     """The choices that results depend on; the options of `egi analyze` by the same names."""
 
     parser: Literal["ccl", "diora"] = "ccl"
@@ -70,7 +70,7 @@ class Sample:
 
     name: str
     workshop: Workshop
-    settings: Settings
+    settings: StudySettings
     induction: Messages
     held_out: Messages | None = None
     language: Messages | None = None  # every known message, if the other two leave some out

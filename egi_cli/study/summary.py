@@ -1,5 +1,6 @@
 """Means over runs, and the t-tests of van der Wal et al. (2020), from rows of results."""
 
+import logging
 import math
 import re
 import statistics
@@ -19,6 +20,8 @@ BASELINE_NAMES = r"(?<![A-Za-z])(rand(om)?|shuf(fled)?|positional|markov|structu
 _SEED = re.compile(r"(?<![A-Za-z])(seed|run|s)[-_= ]?\d+(?![A-Za-z\d])")
 _SEPARATORS = "-_/.: "
 _BOOKKEEPING = {"name", "input", "group", "baseline", "replicate", "cheapest"}
+
+log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -83,7 +86,7 @@ def gather(
     """
     groups: dict[str, Group] = {}
     for row in results:
-        if "input" in row and row["input"] is not None:
+        if row.get("input") is not None:
             if not row.get("cheapest"):
                 continue
             name, kind = str(row["input"]), row.get("baseline")
@@ -97,6 +100,8 @@ def gather(
             label = str(row.get("group") or _stem(name, "" if row.get("input") else kind or ""))
         members = groups.setdefault(label, Group())
         (members.baselines.setdefault(kind, []) if kind else members.runs).append(row)
+    for label, members in groups.items():
+        _drop_partial_baselines(label, members)
     return dict(_with_runs(groups))
 
 
@@ -147,6 +152,15 @@ def _statistic(label: str, measure: str, members: Group) -> Statistic:
                 p = float(2 * stdtr(len(values) - 1, -abs(t)))
             tests[kind] = Test(value, t, p)
     return Statistic(label, measure, len(values), mean, sd, tests)
+
+
+def _drop_partial_baselines(label: str, members: Group) -> None:
+    """`analyze` draws no baselines for a tiny language, and the others' do not stand for it."""
+    drawn = {row.get("input") for rows in members.baselines.values() for row in rows}
+    lacking = [row["input"] for row in members.runs if row.get("input") not in {None, *drawn}]
+    if lacking and drawn - {None}:
+        log.warning("the group %s is not tested, since %s has no baselines", label, lacking[0])
+        members.baselines.clear()
 
 
 def _with_runs(groups: Mapping[str, Group]) -> Iterable[tuple[str, Group]]:

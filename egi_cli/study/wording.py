@@ -36,14 +36,18 @@ _CROWDED = 0.5
 
 
 def headline(verdict: Verdict) -> str:
-    """One sentence, from the highest baseline that the language beats."""
+    """The finding in brief, from the highest baseline that the language beats."""
     usage = verdict.usage
     if usage.too_few:
-        few = f"too few distinct messages to tell ({usage.distinct}; it takes {FEWEST_MESSAGES})."
-        return f"The language has collapsed: {few}" if usage.collapsed else f"There are {few}"
-    if verdict.hierarchy:
-        return "There is evidence of hierarchy: symbols depend on each other, and brackets help."
-    return _HEADLINES[verdict.beats[-1] if verdict.beats else None]
+        finding = (
+            "There are too few distinct messages to tell"
+            f" ({usage.distinct}; it takes {FEWEST_MESSAGES})."
+        )
+    elif verdict.hierarchy:
+        finding = "There is evidence of hierarchy: symbols depend on each other, and brackets help."
+    else:
+        finding = _HEADLINES[verdict.beats[-1] if verdict.beats else None]
+    return f"The language has collapsed. {finding}" if usage.collapsed else finding
 
 
 def caveats(verdict: Verdict) -> list[str]:
@@ -62,9 +66,8 @@ def count(number: int, thing: str) -> str:
 def _on_usage(verdict: Verdict) -> Iterator[str]:
     usage = verdict.usage
     if usage.collapsed:
-        top = count(min(usage.distinct, 3), "message")
-        share = f"{usage.top_share:.0%} of the {usage.messages:,} sent are copies of {top}."
-        yield share if usage.too_few else f"The language has collapsed: {share}"
+        top = ("one", "two", "three")[min(usage.distinct, 3) - 1]
+        yield f"{usage.top_share:.0%} of the {usage.messages:,} messages sent are copies of just {top}."
     if usage.longest == 1:
         yield "Every message is a single symbol, so there is no order to test."
     if FEWEST_MESSAGES <= usage.distinct < _FEW_MESSAGES and "markov" not in verdict.beats:
@@ -79,8 +82,8 @@ def _on_baselines(verdict: Verdict) -> Iterator[str]:
     if crowded:
         names = ", ".join(comparison.baseline for comparison in crowded)
         yield (
-            f"Some baselines have little room to differ ({names}): at least"
-            f" {min(c.overlap for c in crowded):.0%} of their messages are in the language itself."
+            f"Some baselines have little room to differ ({names}):"
+            " most of their messages are in the language itself."
         )
 
 

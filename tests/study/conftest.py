@@ -2,7 +2,7 @@ import pytest
 
 from egi_cli.languages.structured import structured
 from egi_cli.study.analysis import analyze
-from egi_cli.study.runs import Settings
+from egi_cli.study.runs import StudySettings
 
 
 @pytest.fixture(scope="session")
@@ -12,4 +12,8 @@ def language():
 
 @pytest.fixture(scope="session")
 def study(language, tmp_path_factory):
-    return analyze(language, tmp_path_factory.mktemp("study"), settings=Settings(replicates=3))
+    return analyze(
+        language,
+        tmp_path_factory.mktemp("study"),
+        settings=StudySettings(replicates=3, search="paper"),
+    )

@@ -15,7 +15,7 @@ from egi_cli.languages.baselines import BASELINES
 from egi_cli.languages.structured import structured
 from egi_cli.study import runs
 from egi_cli.study.analysis import analyze
-from egi_cli.study.runs import Settings
+from egi_cli.study.runs import StudySettings
 
 HOSTILE = ["<b>", "$x$", "[red]", "=1+1", "</svg><script>", "\x1b[31m"]
 
@@ -99,7 +99,7 @@ def test_a_second_run_does_only_what_is_missing_or_damaged(study, language, tmp_
 
 @pytest.mark.parametrize("change", [{"search": "paper"}, {"seed": 1}, {"cap": 9}, "messages"])
 def test_nothing_stale_is_reused(tmp_path, change):
-    corpus, settings = structured(6, 5).messages, Settings()
+    corpus, settings = structured(6, 5).messages, StudySettings()
     analyze(corpus, tmp_path / "old")
     if change == "messages":
         corpus = structured(6, 10).messages
@@ -120,7 +120,7 @@ def test_meanings_stay_with_their_messages_and_extensions_are_reported(language,
     corpus = language.take([*range(0, 378, 7), *range(378)])
     columns = {"text": map("".join, corpus), "<i>": [m[0] for m in corpus]}
     spelt = Corpus.from_messages([[f"{s}{c}" for s in m for c in "ab"] for m in corpus])
-    settings = Settings(replicates=2, cap=200, refine=True, segment=True)
+    settings = StudySettings(search="paper", replicates=2, cap=200, refine=True, segment=True)
     study = analyze(spelt, tmp_path, settings=settings, meanings=Meanings.from_columns(columns))
     for part in ("induction", "held-out"):
         meanings = read_meanings(tmp_path / f"runs/language/{part}.meanings.csv")
@@ -168,7 +168,7 @@ def test_command_groups_files_of_the_same_name(sh, refusal, tmp_path):
     for seed in (0, 1):
         (tmp_path / f"a{seed}").mkdir()
         write_messages(structured(13, 3, count=60, seed=seed).messages, tmp_path / f"a{seed}/m.txt")
-    printed = sh("egi analyze a?/m.txt --group a --replicates 2 --out study").stdout
+    printed = sh("egi analyze a?/m.txt --group a --replicates 2 --search paper --out study").stdout
     assert "a: 2 runs" in printed
     summary = json.loads((tmp_path / "study/summary.json").read_text())
     assert [language["name"] for language in summary] == ["a0/m", "a1/m"]

@@ -63,6 +63,13 @@ def test_rows_of_analyze_count_each_cheapest_grammar(study):
     )
 
 
+def test_a_group_is_not_tested_against_the_baselines_of_only_some_of_its_runs():
+    kinds = [("a", None), ("a", "random"), ("tiny", None)]
+    results = [{"input": i, "baseline": b, "group": "g", "cheapest": 1, "gdl": 1} for i, b in kinds]
+    assert list(summarize(results[:2])[0].tests) == ["random"]
+    assert summarize(results)[0].tests == {}
+
+
 def test_command_reads_pipes_and_keeps_names_as_text(sh, tmp_path):
     names = ["=$x^$<b>[red]-s0", "=$x^$<b>[red]-s1", "=$x^$<b>[red]-random"]
     results = [{"name": n, "gdl": 2**i, "depths": {"2": 5}} for i, n in enumerate(names)]

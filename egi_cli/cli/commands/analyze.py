@@ -115,13 +115,13 @@ def command(
     tables = list(map(read_meanings, meanings))
 
     from egi_cli.study.analysis import analyze
-    from egi_cli.study.runs import Settings
+    from egi_cli.study.runs import StudySettings
 
     with progress_bar() as progress:
         study = analyze(
             corpora,
             out,
-            settings=Settings(**settings),
+            settings=StudySettings(**settings),
             meanings=tables[0] if len(tables) == 1 else dict(zip(names, tables, strict=False)),
             groups=groups,
             jobs=jobs,
