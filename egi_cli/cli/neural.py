@@ -3,7 +3,6 @@
 import contextlib
 import math
 from collections.abc import Iterator
-from importlib.util import find_spec
 
 import click
 from click.core import ParameterSource
@@ -40,13 +39,6 @@ precision = click.option(
     default="auto",
     help="Of the arithmetic. auto is bfloat16 on a CPU that has it, and float32 elsewhere.",
 )
-
-
-def require(*packages: str) -> None:
-    """Stop with the install line unless these packages of the `neural` extra are there."""
-    for package in packages:
-        if find_spec(package) is None:
-            raise EgiError(f"this needs {package}; install it with: pip install 'egi-cli[neural]'")
 
 
 def refuse_together(option: str, others: list[str], reason: str) -> None:

@@ -84,4 +84,4 @@ def test_without_torch_there_is_help_and_the_install_line(sh, refusal, command):
     script = "import sys; sys.modules['torch'] = None; from egi_cli.cli.main import main; main()"
     egi = f'{sys.executable} -c "{script}" {command}'
     assert "Examples:" in sh(f"{egi} --help").stdout
-    assert "pip install 'egi-cli[neural]'" in refusal(egi)
+    assert "pip install '.[neural]'" in refusal(egi)

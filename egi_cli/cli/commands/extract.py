@@ -3,6 +3,7 @@
 import click
 
 from egi_cli.cli import neural, options
+from egi_cli.core.extras import require
 
 
 @click.command("extract")
@@ -26,7 +27,7 @@ def command(
       egi extract run -o messages.txt --meanings-out meanings.csv
       egi extract run --distinct | egi parse-ccl | egi label-bmm
     """
-    neural.require("torch")
+    require("torch")
     from egi_cli.cli.progress import progress_bar
     from egi_cli.formats.meanings import write_meanings
     from egi_cli.formats.messages import write_messages

@@ -6,6 +6,7 @@ import numpy as np
 
 from egi_cli.core.arrays import Floats, Indices, Mask, row_numbers
 from egi_cli.core.corpus import Corpus
+from egi_cli.core.extras import require
 from egi_cli.core.progress import Progress
 from egi_cli.core.vectors import Vectors
 from egi_cli.parsers.diora.kernels.glove import glove_pass
@@ -72,6 +73,7 @@ def _glove(
 def _word2vec(
     corpus: Corpus, symbols: tuple[str, ...], dimensions: int, rng: np.random.Generator
 ) -> Floats:
+    require("gensim", "word2vec")
     from gensim.models import Word2Vec
 
     model = Word2Vec(
