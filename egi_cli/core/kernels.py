@@ -8,6 +8,7 @@ import contextlib
 import functools
 import hashlib
 import logging
+import pickle
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -53,7 +54,9 @@ class _KernelCache(FunctionCache):  # type: ignore[misc]
         # Numba would first import its whole compiler; loading needs only the runtime.
         rtsys.initialize(target_context)
         self._select_entry(sig, target_context.codegen())
-        compiled = self._load_overload(sig, target_context)
+        compiled = None
+        with contextlib.suppress(OSError, EOFError, pickle.UnpicklingError):  # a damaged entry
+            compiled = self._load_overload(sig, target_context)
         if compiled is None:
             _announce_compiling()
         return compiled

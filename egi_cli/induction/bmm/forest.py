@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from egi_cli.core.arrays import Ids, Indices, offsets_of
+from egi_cli.core.arrays import Ids, Indices, gather, offsets_of
 from egi_cli.core.grammar import START
 from egi_cli.core.kernels import kernel
 from egi_cli.core.treebank import Treebank
@@ -53,11 +53,18 @@ def find_shapes(trees: Treebank) -> Shapes:
     spans = corpus.tokens, corpus.offsets, trees.starts, trees.ends, trees.offsets
     size = _share(*spans, rows, leaves, counts, widths, roots, cover)
 
-    shapes, offsets = np.arange(size, dtype=np.int32), rows.offsets[: size + 1].copy()
-    children = rows.items[: offsets[-1]].copy()
-    forest = Forest(leaves, shapes, counts[:size].copy(), shapes, offsets, children)
-    labels = np.where(rows.heads[:size] == START, START, shapes + 1)
-    return Shapes(forest.with_labels(labels), widths[:size].copy(), roots)
+    # Passes over the forest are much faster when neighbours are alike and independent.
+    offsets = rows.offsets[: size + 1]
+    phrasal = _count_phrasal(offsets, rows.items[: offsets[-1]], leaves)
+    order = np.argsort((widths[:size].astype(np.int64) << 20) + phrasal, kind="stable")
+    shapes = np.arange(size, dtype=np.int32)
+    renumbered = np.empty_like(shapes)
+    renumbered[order] = shapes
+    positions, offsets = gather(offsets, order)
+    children = renumbered[rows.items[positions]]
+    forest = Forest(leaves, shapes, counts[order], shapes, offsets, children)
+    labels = np.where(rows.heads[order] == START, START, order + 1)
+    return Shapes(forest.with_labels(labels), widths[order], renumbered[roots])
 
 
 def unfold(
@@ -74,7 +81,11 @@ def unfold(
 
 def phrasal_children(forest: Forest) -> Indices:
     """For each node, how many of its children are not leaves."""
-    return np.diff(offsets_of(forest.children >= forest.leaves)[forest.offsets])
+    return _count_phrasal(forest.offsets, forest.children, forest.leaves)
+
+
+def _count_phrasal(offsets: Indices, children: Ids, leaves: int) -> Indices:
+    return np.diff(offsets_of(children >= leaves)[offsets])
 
 
 @kernel

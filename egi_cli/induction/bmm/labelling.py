@@ -2,8 +2,11 @@
 
 from functools import cached_property
 
+import numpy as np
+
 from egi_cli import __version__
 from egi_cli.core.corpus import Corpus
+from egi_cli.core.description_length import gdl
 from egi_cli.core.errors import EgiError
 from egi_cli.core.limits import MAX_LENGTH
 from egi_cli.core.progress import Progress, silent
@@ -13,6 +16,7 @@ from egi_cli.induction.bmm.rules import read_rules
 from egi_cli.induction.bmm.search import Candidate, search_best, search_paper
 
 _CLOSE = 1.1  # re-parsing can make up this much between two candidates
+_TIE_BITS = 20  # about one rule
 _REPARSE_BUDGET = 2e7  # of summed cubed lengths
 
 
@@ -56,7 +60,8 @@ def label_bmm(
 def _shortest(candidates: list[Candidate], corpus: Corpus) -> Forest:
     """The candidate, of those in order of cost, that `evaluate` would find the shortest.
 
-    It gives each message its best parse, which can be cheaper than the treebank's tree.
+    It gives each message its best parse, which can be cheaper than the treebank's tree. Of
+    candidates that all but tie, the one with the smallest grammar is taken.
     """
     close = [each.forest for each in candidates if each.bits <= _CLOSE * candidates[0].bits]
     if len(close) == 1 or (corpus.distinct().lengths ** 3.0).sum() > _REPARSE_BUDGET:
@@ -64,9 +69,7 @@ def _shortest(candidates: list[Candidate], corpus: Corpus) -> Forest:
 
     from egi_cli.chart import ChartParser
 
-    def total_bits(forest: Forest) -> float:
-        rules = read_rules(forest)
-        grammar, _ = rules.to_grammar(corpus.symbols)
-        return rules.gdl() + float(ChartParser(grammar).best_bits(corpus).sum())
-
-    return min(close, key=total_bits)
+    grammars = [read_rules(forest).to_grammar(corpus.symbols)[0] for forest in close]
+    sizes = np.array([gdl(grammar) for grammar in grammars])
+    totals = sizes + [ChartParser(grammar).best_bits(corpus).sum() for grammar in grammars]
+    return close[np.where(totals <= totals.min() + _TIE_BITS, sizes, np.inf).argmin()]

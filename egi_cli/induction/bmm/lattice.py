@@ -88,6 +88,7 @@ class Choices:
         forest = self._forest
         self._counts = np.zeros(len(weights))
         self._counts[: forest.leaves] = forest.counts[: forest.leaves]
+        self._items.sums.fill(0)
         self._items.mass.fill(0)
         _inside(self._lattice, weights, hard, self._items)
         _outside(self._lattice, weights, hard, self._items, forest.counts, self._counts)
@@ -106,26 +107,21 @@ def rule_weights(
 
 @kernel
 def _inside(lattice: Lattice, weights: Floats, hard: bool, items: _Items) -> None:
-    """Weigh each item by all its labellings or, if `hard`, by the best.
-
-    Indices are cast to unsigned, here and below, to spare Numba's test for negative ones.
-    """
+    """Weigh each item by all its labellings or, if `hard`, by the best."""
     edges = lattice.edges
     sums, inside, _, best = items
     for group in range(len(lattice.nodes)):
-        first, last = lattice.item_offsets[group], lattice.item_offsets[group + 1]
-        for item in range(first, last):
-            sums[item] = 0.0
         edge, stride = lattice.edge_offsets[group], lattice.strides[group]
-        while edge < lattice.edge_offsets[group + 1]:
+        end = lattice.edge_offsets[group + 1]
+        while edge < end:
             weight = edge_weight(edges, edge, stride, weights, inside)
-            head = np.uint32(edges[edge + HEAD])
+            head = _field(edges, edge, HEAD)
             if not hard:
                 sums[head] += weight
             elif weight > sums[head]:
                 sums[head], best[head] = weight, edge
             edge += stride
-        rescale(sums, inside, first, last)
+        rescale(sums, inside, lattice.item_offsets[group], lattice.item_offsets[group + 1])
 
 
 @kernel
@@ -145,35 +141,49 @@ def _outside(
         if lattice.item_labels[first] == START:
             mass[first] = node_counts[lattice.nodes[group]]
         edge, stride = lattice.edge_offsets[group], lattice.strides[group]
-        while edge < lattice.edge_offsets[group + 1]:
-            head = np.uint32(edges[edge + HEAD])
+        end = lattice.edge_offsets[group + 1]
+        while edge < end:
+            head = _field(edges, edge, HEAD)
             if hard:
                 share = mass[head] if best[head] == edge else 0.0
             else:
                 share = mass[head] * edge_weight(edges, edge, stride, weights, inside) / sums[head]
-            counts[np.uint32(edges[edge + RULE])] += share
-            for field in range(TAILS, stride):
-                mass[np.uint32(edges[np.uint64(edge + field)])] += share
+            counts[_field(edges, edge, RULE)] += share
+            if stride == TAILS + 1:
+                mass[_field(edges, edge, TAILS)] += share
+            else:
+                for field in range(TAILS, stride):
+                    mass[_field(edges, edge, field)] += share
             edge += stride
 
 
 @subkernel
-def rescale(sums: Floats, inside: Floats, first: int, last: int) -> None:
-    """Scale a group's weights so that the largest is 1."""
-    largest = 0.0
-    for item in range(first, last):
-        largest = max(largest, sums[np.uint64(item)])
-    scale = 1 / largest
-    for item in range(first, last):
-        inside[np.uint64(item)] = sums[np.uint64(item)] * scale
+def edge_weight(edges: Ids, edge: int, stride: int, weights: Floats, inside: Floats) -> float:
+    weight = weights[_field(edges, edge, RULE)]
+    if stride == TAILS + 1:  # the usual case, spared a loop
+        weight *= inside[_field(edges, edge, TAILS)]
+    else:
+        for field in range(TAILS, stride):
+            weight *= inside[_field(edges, edge, field)]
+    return weight + _FLOOR
 
 
 @subkernel
-def edge_weight(edges: Ids, edge: int, stride: int, weights: Floats, inside: Floats) -> float:
-    weight = weights[np.uint32(edges[edge + RULE])]
-    for field in range(TAILS, stride):
-        weight *= inside[np.uint32(edges[np.uint64(edge + field)])]
-    return max(weight, _FLOOR)
+def rescale(sums: Floats, inside: Floats, first: int, last: int) -> None:
+    """Scale a group's weights to sum to 1."""
+    total, item = 0.0, np.uint64(first)
+    while item < np.uint64(last):
+        total += sums[item]
+        item += np.uint64(1)
+    while item > np.uint64(first):
+        item -= np.uint64(1)
+        inside[item] = sums[item] / total
+
+
+@subkernel
+def _field(edges: Ids, edge: int, field: int) -> np.uint32:
+    """Unsigned, which spares Numba's test for a negative index."""
+    return np.uint32(edges[np.uint64(edge + field)])
 
 
 @kernel

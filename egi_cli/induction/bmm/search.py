@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from egi_cli.core.arrays import Ids
 from egi_cli.core.grammar import START
 from egi_cli.core.progress import Progress, silent
 from egi_cli.core.threads import map_in_threads
@@ -19,6 +20,7 @@ from egi_cli.induction.bmm.moves import detach_symbols, merge, relabel, settle, 
 from egi_cli.induction.bmm.rules import read_rules
 
 _GROWTH_WEIGHT = 0.6
+_GROWTH_PATIENCE = 3  # rounds without gain
 _WANDER = 1.005  # a climb goes on from a result this much worse than its best
 _HOPELESS = 1.08  # and is given up when this much behind another
 _MOST_SHAPES_TO_MERGE = 2_000_000
@@ -35,30 +37,25 @@ def search_paper(shapes: Shapes, progress: Progress = silent) -> Forest:
 
 def search_best(shapes: Shapes, seed: int, progress: Progress = silent) -> list[Candidate]:
     """The best labelling found and its rivals from other starts, cheapest first."""
-    size = len(shapes.forest.labels)
-    rounds = int(min(np.clip(1e6 / size, 32, 48), max(4e7 / size, 6)))
-    schedule = _Schedule(rounds, progress)
+    schedule = _Schedule(len(shapes.widths), progress)
     rng = np.random.default_rng(seed)
     plain = shapes.widths, np.ones_like(shapes.widths)  # a label per width, or one for all
 
     starts: list[Callable[[], Forest]] = []
-    if size <= _MOST_SHAPES_TO_MERGE:
+    if len(shapes.widths) <= _MOST_SHAPES_TO_MERGE:
         starts += [partial(search_paper, shapes), partial(merge, shapes.forest, progress=progress)]
-    starts += [partial(merge, _label_plainly(shapes, phrases, False)) for phrases in plain]
+    starts += [partial(merge, _label_plainly(shapes, p, symbols_apart=False)) for p in plain]
     found = list(map_in_threads(lambda start: _score(start()), starts))
 
-    climbs = [_Climb(_score(_label_plainly(shapes, p, True)), rng) for p in plain]
-    schedule.run(_Climb.grow, climbs, rounds // 3, patience=3)
+    climbs = [_Climb(_score(_label_plainly(shapes, p, symbols_apart=True)), rng) for p in plain]
+    schedule.run(_Climb.grow, climbs, schedule.rounds // 3, _GROWTH_PATIENCE)
     found = _ranked([*found, *(climb.best for climb in climbs)])
 
     climbs = [_Climb(candidate, rng) for candidate in found[:2]]
-    schedule.run(_Climb.vary, climbs, rounds // 10, patience=rounds)
-    climbs = [min(climbs, key=lambda climb: climb.best.bits)]
-    schedule.run(
-        _Climb.vary, climbs, rounds - schedule.done, patience=max(4, 100_000 // (size + 3000))
-    )
-    best = climbs[0].best
-    best = _ranked([best, _score(merge(settle(best.forest)))])[0]
+    schedule.run(_Climb.vary, climbs, schedule.rounds // 10, schedule.patience)
+    leader = min(climbs, key=lambda climb: climb.best.bits)
+    schedule.run(_Climb.vary, [leader], schedule.rounds - schedule.done, schedule.patience)
+    best, *_ = _ranked([leader.best, _score(merge(settle(leader.best.forest)))])
     return _ranked([best, *found])
 
 
@@ -97,9 +94,12 @@ class _Climb:
 class _Schedule:
     """Deals out a fixed number of rounds, so that the result does not depend on the clock."""
 
-    def __init__(self, rounds: int, progress: Progress) -> None:
+    def __init__(self, shapes: int, progress: Progress) -> None:
+        # A round takes time in proportion to the shapes: small forests get more, huge ones fewer.
+        self.rounds = int(min(np.clip(1e6 / shapes, 32, 48), max(2e7 / shapes, 6)))
+        self.patience = int(np.clip(1e5 / shapes, 4, 12))
         self.done = 0
-        self._rounds, self._progress = rounds, progress
+        self._progress = progress
 
     def run(
         self, step: Callable[[_Climb], None], climbs: list[_Climb], rounds: int, patience: int
@@ -109,12 +109,12 @@ class _Schedule:
         for number in range(rounds):
             for _ in map_in_threads(step, active):
                 self.done += 1
-                self._progress("splitting and merging labels", self.done, self._rounds)
+                self._progress("splitting and merging labels", self.done, self.rounds)
             bar = min(c.best.bits for c in climbs) * _HOPELESS if number else np.inf
             active = [c for c in active if c.rounds_without_gain < patience and c.best.bits < bar]
 
 
-def _label_plainly(shapes: Shapes, phrases: np.ndarray, symbols_apart: bool) -> Forest:
+def _label_plainly(shapes: Shapes, phrases: Ids, symbols_apart: bool) -> Forest:
     """Label shapes by their numbers in `phrases`, with a preterminal per symbol or one for all."""
     forest = shapes.forest
     labels = np.where(forest.labels == START, START, forest.leaves + phrases)
