@@ -110,7 +110,7 @@ def _fill(contexts: Contexts, rules: Rules) -> None:
             label = contexts.labels[slot.label]
             slot.next_use, label.first_use = label.first_use, rule.start + position
             label.uses += 1
-            key += mix(np.int64(slot.label), position)
+            key += mix(slot.label, position)
         rule.new_key = key
         enter_rule(contexts, rule)
 
@@ -118,20 +118,20 @@ def _fill(contexts: Contexts, rules: Rules) -> None:
 @subkernel
 def indexed_end(rule: Any) -> int:
     """The end of the slots of a rule that may be in the table."""
-    return np.int64(rule.end) if rule.end - rule.start <= _WIDEST_INDEXED else rule.start + 1
+    return rule.end if rule.end - rule.start <= _WIDEST_INDEXED else rule.start + 1
 
 
 @subkernel
 def enter_rule(contexts: Contexts, rule: Any) -> None:
     """Put a rule, under its `new_key`, and its contexts into the table."""
     slots, table = contexts.slots, contexts.table
-    for index in range(np.int64(rule.start), indexed_end(rule)):
+    for index in range(rule.start, indexed_end(rule)):
         slot, position = slots[index], index - rule.start
         slot.key, slot.newer, slot.older = rule.new_key, index, NONE  # newer = itself: not entered
         if position > 0:
             if position < contexts.totals[0].first_blank or contexts.labels[slot.label].frozen:
                 continue
-            slot.key += mix(NONE, position) - mix(np.int64(slot.label), position)
+            slot.key += mix(NONE, position) - mix(slot.label, position)
         chain = slot.key & (len(table) - 1)
         slot.newer, slot.older = NONE, table[chain]
         if slot.older != NONE:
@@ -148,7 +148,7 @@ def is_entered(contexts: Contexts, index: int) -> bool:
 @subkernel
 def withdraw_rule(contexts: Contexts, rule: Any) -> None:
     slots, table = contexts.slots, contexts.table
-    for index in range(np.int64(rule.start), indexed_end(rule)):
+    for index in range(rule.start, indexed_end(rule)):
         slot = slots[index]
         if slot.newer == index:
             continue
@@ -163,14 +163,14 @@ def withdraw_rule(contexts: Contexts, rule: Any) -> None:
 @subkernel
 def newest(contexts: Contexts, key: int) -> int:
     """The newest slot with a key, or `NONE`."""
-    return older(contexts.slots, np.int64(contexts.table[key & (len(contexts.table) - 1)]), key)
+    return older(contexts.slots, contexts.table[key & (len(contexts.table) - 1)], key)
 
 
 @subkernel
 def older(slots: Records, index: int, key: int) -> int:
     """The first slot with a key along a chain, from `index` on."""
     while index != NONE and slots[index].key != key:
-        index = np.int64(slots[index].older)
+        index = slots[index].older
     return index
 
 

@@ -107,7 +107,7 @@ def _share(
         for i in range(token_offsets[tree + 1] - token_offsets[tree]):
             cover[i] = tokens[token_offsets[tree] + i]
         for node in range(node_offsets[tree + 1] - 1, node_offsets[tree] - 1, -1):
-            position, written = np.int64(starts[node]), rows.offsets[size]
+            position, written = starts[node], rows.offsets[size]
             while position < ends[node]:
                 rows.items[written] = cover[position]
                 written += 1

@@ -59,7 +59,7 @@ def best_partner(contexts: Contexts, scratch: Scratch, label: int) -> tuple[int,
     labels = contexts.labels
     best, best_gain = NONE, -np.inf
     for i in range(_sum_shared_contexts(contexts, scratch.partners, label)):
-        partner = np.int64(scratch.partners[i])
+        partner = scratch.partners[i]
         if contexts.totals[0].nonterminals < FEW_LABELS:
             gain = exact_gain(contexts, scratch.groups, label, partner)
         else:
@@ -78,7 +78,7 @@ def _sum_shared_contexts(contexts: Contexts, partners: Ids, label: int) -> int:
     The sum is only an estimate for rules that hold the two labels more than once.
     """
     slots, labels = contexts.slots, contexts.labels
-    found, previous, index = 0, NONE, np.int64(labels[label].first_use)
+    found, previous, index = 0, NONE, labels[label].first_use
     while index != NONE:
         slot = slots[index]
         if slot.count > 0:
@@ -96,12 +96,12 @@ def _sum_shared_contexts(contexts: Contexts, partners: Ids, label: int) -> int:
                     if labels[filler.label].shared == 0:
                         partners[found] = filler.label
                         found += 1
-                    pooled = pooling(contexts.phi, np.int64(slot.count), np.int64(filler.count))
+                    pooled = pooling(contexts.phi, slot.count, filler.count)
                     labels[filler.label].shared += rule_bits + pooled
-                other = older(slots, np.int64(filler.older), slot.key)
+                other = older(slots, filler.older, slot.key)
                 if other == NONE:
                     break
-        index = np.int64(slot.next_use)
+        index = slot.next_use
     return found
 
 
@@ -128,7 +128,7 @@ def exact_gain(contexts: Contexts, groups: Records, first: int, second: int) -> 
         if group.count == 0:
             twin = newest(contexts, rule.new_key)
             group.key, group.count = rule.new_key, 0 if twin == NONE else contexts.slots[twin].count
-        count = np.int64(contexts.slots[rule.start].count)
+        count = contexts.slots[rule.start].count
         if group.count:
             gain += totals.label_bits * rule.size + pooling(contexts.phi, group.count, count)
         group.count += count

@@ -42,12 +42,12 @@ def intern_row(rows: Rows, draft: int) -> int:
     """The first row equal to the last one written, `draft`: that row itself if it is new."""
     heads, offsets, items, table = rows
     start, length = offsets[draft], offsets[draft + 1] - offsets[draft]
-    key = mix(np.int64(heads[draft]), 0)
+    key = mix(heads[draft], 0)
     for i in range(length):
-        key += mix(np.int64(items[start + i]), i + 1)
+        key += mix(items[start + i], i + 1)
     slot = key & (len(table) - 1)
     while table[slot] != NONE:
-        row = np.int64(table[slot])
+        row = table[slot]
         if heads[row] == heads[draft] and offsets[row + 1] - offsets[row] == length:
             same = 0
             while same < length and items[offsets[row] + same] == items[start + same]:

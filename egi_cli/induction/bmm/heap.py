@@ -25,16 +25,16 @@ def heap_of(keys: Floats) -> Heap:
 def set_key(heap: Heap, label: int, key: float) -> None:
     order, places, keys = heap
     keys[label] = key
-    place = np.int64(places[label])
-    while place > 0 and _precedes(keys, label, np.int64(order[(place - 1) >> 1])):
+    place = places[label]
+    while place > 0 and _precedes(keys, label, order[(place - 1) >> 1]):
         order[place] = order[(place - 1) >> 1]
         places[order[place]] = place
         place = (place - 1) >> 1
     while 2 * place + 1 < len(order):
         child = 2 * place + 1
         if child + 1 < len(order):
-            child += _precedes(keys, np.int64(order[child + 1]), np.int64(order[child]))
-        if _precedes(keys, label, np.int64(order[child])):
+            child += _precedes(keys, order[child + 1], order[child])
+        if _precedes(keys, label, order[child]):
             break
         order[place] = order[child]
         places[order[place]] = place

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from egi_cli.core.arrays import Floats, Ids, Indices, gather
+from egi_cli.core.arrays import Floats, Ids, Indices, gather, row_numbers
 from egi_cli.core.grammar import START
 from egi_cli.core.kernels import kernel, subkernel
 from egi_cli.induction.bmm.forest import Forest
@@ -52,7 +52,9 @@ class Choices:
         self._forest, self._lattice = forest, lattice
         self._lhs, self._sizes, self._counts = lhs, sizes, counts
         items = len(lattice.item_labels)
-        self._items = _Items(*np.empty((3, items)), np.empty(items, np.int64))
+        self._items = _Items(
+            np.empty(items), np.empty(items), np.empty(items), np.empty(items, np.int64)
+        )
 
     def reestimate(self, label_bits: float, sharpness: float, momentum: float) -> None:
         """One step of EM.
@@ -70,8 +72,9 @@ class Choices:
         self._count(label_bits, 1.0, hard=True)
         forest, lattice, mass = self._forest, self._lattice, self._items.mass
         leaves, items = forest.leaves, np.flatnonzero(mass)
-        models = np.repeat(lattice.nodes, np.diff(lattice.item_offsets))[items]
-        models = np.concatenate([np.arange(leaves), models])
+        models: Indices = np.append(
+            np.arange(leaves), lattice.nodes[row_numbers(lattice.item_offsets)[items]]
+        )
         positions, offsets = gather(forest.offsets, models)
         node_of_item = np.empty(len(mass), np.int32)
         node_of_item[items] = np.arange(leaves, len(models))

@@ -74,7 +74,7 @@ def find_merges(
     frozen[rules.lhs[: rules.lexical]] = not preterminals
     contexts = index_contexts(rules, frozen, gdl_weight, published)
     heap, scratch = heap_of(np.where(frozen, -np.inf, np.inf)), scratch_for(contexts)
-    log = Merges(*(np.empty(len(frozen), dtype) for dtype in (np.int32, np.int32, np.float64)))
+    log = Merges(np.empty_like(heap.order), np.empty_like(heap.order), np.empty(len(frozen)))
     made = accepted = 0
     while True:
         limit = made + _BATCH
@@ -96,7 +96,7 @@ def _merge_until(
 ) -> tuple[int, int]:
     labels = contexts.labels
     while made < limit and made - accepted < LOOK_AHEAD and heap.keys[heap.order[0]] > -np.inf:
-        label = np.int64(heap.order[0])
+        label = heap.order[0]
         partner, gain = best_partner(contexts, scratch, label)
         set_key(heap, label, gain)
         if partner == NONE or gain < heap.keys[heap.order[0]] - _SLACK:
@@ -132,7 +132,7 @@ def _merge(contexts: Contexts, heap: Heap, gone: int, kept: int) -> None:
         if twin == NONE:
             enter_rule(contexts, rule)
         else:
-            earlier_count = np.int64(contexts.slots[twin].count)
+            earlier_count = contexts.slots[twin].count
             rule = _pool(contexts, rule, contexts.rules[contexts.slots[twin].rule])
         for index in range(rule.start + 1, indexed_end(rule)):
             _raise_bound(contexts, heap, index, earlier_count)
@@ -183,13 +183,13 @@ def _raise_bound(contexts: Contexts, heap: Heap, index: int, earlier_count: int)
     for _ in range(FILLERS):
         filler = slots[other]
         if other != index:
-            count = np.int64(filler.count)
-            added = pooling(phi, np.int64(slot.count), count)
+            count = filler.count
+            added = pooling(phi, slot.count, count)
             added += rule_bits if earlier_count == 0 else -pooling(phi, earlier_count, count)
             as_strangers = -pooling(phi, labels[slot.label].count, labels[filler.label].count)
             raised = max(raised, max(bound, as_strangers) + added)
-        other = older(slots, np.int64(filler.older), slot.key)
+        other = older(slots, filler.older, slot.key)
         if other == NONE:
             break
     if raised > bound:
-        set_key(heap, np.int64(slot.label), raised)
+        set_key(heap, slot.label, raised)

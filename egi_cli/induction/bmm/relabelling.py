@@ -86,7 +86,7 @@ def _index_right_sides(rules: Rules, order: Indices, index: _Index) -> None:
         if rule >= rules.lexical:
             key = mix(1 if rules.lhs[rule] == START else 0, 0)
             for i in range(rules.offsets[rule], rules.offsets[rule + 1]):
-                key += mix(np.int64(rules.rhs[i]), i - rules.offsets[rule] + 1)
+                key += mix(rules.rhs[i], i - rules.offsets[rule] + 1)
             chain = key & (len(index.table) - 1)
             index.keys[rule], index.following[rule] = key, index.table[chain]
             index.table[chain] = rule
@@ -102,7 +102,7 @@ def _build(
         lattice.item_offsets[group + 1] = lattice.item_offsets[group]
         lattice.edge_offsets[group + 1] = lattice.edge_offsets[group]
         for node in range(bounds[group], bounds[group + 1]):
-            rule = np.int64(of_node[node])
+            rule = of_node[node]
             if work.present[rule] != group:
                 work.present[rule] = group
                 _write_tails(forest, node, work, edges, lattice.edge_offsets[group + 1])
@@ -122,7 +122,7 @@ def _build(
                     edges[edge + first] = work.offers[offer, 1]
                 if second != NONE:
                     edges[edge + second] = work.offers[offer, 2]
-                _add_edge(index, work, lattice, group, np.int64(work.offers[offer, 0]))
+                _add_edge(index, work, lattice, group, work.offers[offer, 0])
         items = lattice.item_offsets
         rescale(work.inside, work.inside, items[group], items[group + 1])
 
@@ -141,7 +141,7 @@ def _write_tails(forest: Forest, node: int, work: _Work, edges: Ids, edge: int) 
 def _add_edge(index: _Index, work: _Work, lattice: Lattice, group: int, rule: int) -> None:
     """Complete the drafted edge, making an item for its label if the group has none."""
     label, edge = index.lhs[rule], lattice.edge_offsets[group + 1]
-    item = np.int64(work.item_of_label[label])
+    item = work.item_of_label[label]
     if item < lattice.item_offsets[group]:
         item = work.item_of_label[label] = lattice.item_offsets[group + 1]
         lattice.item_offsets[group + 1] += 1
@@ -164,7 +164,7 @@ def _list_offers(
     first = second = NONE  # positions among the children
     for i in range(forest.offsets[node], forest.offsets[node + 1]):
         position = i - forest.offsets[node] + 1
-        key += mix(np.int64(forest.labels[forest.children[i]]), position)
+        key += mix(forest.labels[forest.children[i]], position)
         if forest.children[i] >= forest.leaves:
             first, second = (position, NONE) if first == NONE else (first, position)
     key, first_start, first_end = _free_child(forest, node, first, lattice, key)
@@ -197,7 +197,7 @@ def _free_child(
         return key, 0, 1
     child = forest.children[forest.offsets[node] + position - 1]
     group = forest.shapes[child] - forest.leaves
-    key -= mix(np.int64(forest.labels[child]), position)
+    key -= mix(forest.labels[child], position)
     return key, lattice.item_offsets[group], lattice.item_offsets[group + 1]
 
 
@@ -207,7 +207,7 @@ def _with_item(
 ) -> tuple[int, float]:
     if position == NONE:
         return key, weight
-    return key + mix(np.int64(lattice.item_labels[item]), position), weight * work.inside[item]
+    return key + mix(lattice.item_labels[item], position), weight * work.inside[item]
 
 
 @subkernel

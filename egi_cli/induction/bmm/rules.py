@@ -51,8 +51,12 @@ def read_rules(forest: Forest) -> Rules:
     of_node = np.empty(len(forest.labels), np.int32)
     size = _intern_rules(forest, rows, of_node)
     lhs, offsets = rows.heads[:size].copy(), rows.offsets[: size + 1].copy()
-    rhs, counts = rows.items[: offsets[-1]].copy(), np.bincount(of_node, forest.counts)
-    return Rules(forest.leaves, lhs, offsets, rhs, counts, np.bincount(lhs, counts), of_node)
+    rhs, counts = (
+        rows.items[: offsets[-1]].copy(),
+        np.bincount(of_node, forest.counts).astype(float),
+    )
+    label_counts = np.bincount(lhs, counts).astype(float)
+    return Rules(forest.leaves, lhs, offsets, rhs, counts, label_counts, of_node)
 
 
 @kernel

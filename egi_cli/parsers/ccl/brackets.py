@@ -72,14 +72,14 @@ def _open_and_close(words: Records, length: int, space: BracketSpace) -> int:
     made = 1
     for k in range(length):
         new = words[k]
-        _close_after(brackets, np.int64(new.parent), k)
+        _close_after(brackets, new.parent, k)
         if new.parent_depth == 1:
             home = brackets[gaps[new.parent].home]
             if home.end == _OPEN:
                 home.end = k
             if not home.wrapped:
                 home.wrapped = 1
-                made = _open(brackets, made, np.int64(home.start))
+                made = _open(brackets, made, home.start)
 
         sister = new.furthest_sister
         if sister != k and brackets[gaps[sister].home].end == _OPEN:
@@ -90,8 +90,8 @@ def _open_and_close(words: Records, length: int, space: BracketSpace) -> int:
 
         if new.last_depth[LEFT] == 1 and not _is_open_at(brackets, new.lo):
             brackets[gaps[k].home].wrapped = 1
-            made = _open(brackets, made, np.int64(new.lo))
-    _close_after(brackets, np.int64(NONE), length)
+            made = _open(brackets, made, new.lo)
+    _close_after(brackets, NONE, length)
     return made
 
 

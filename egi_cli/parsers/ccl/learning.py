@@ -85,7 +85,7 @@ def learn(
             continue
         near = offers[2 * event.target + 1 - event.side]
         for rank in range(near.size):
-            strengthen(lexicon, index, np.int64(near.labels[rank]), near.values[rank])
+            strengthen(lexicon, index, near.labels[rank], near.values[rank])
         if event.point == 0:
             _learn_direction(point, near, offers[2 * event.target + event.side])
 
@@ -116,7 +116,7 @@ def _make_offer(points: Records, word: int, side: int, offer: Record) -> None:
     if side == RIGHT:  # as in the original, labels that the left side has are left out
         kept = 0
         for rank in range(offer.size):
-            label = np.int64(offer.labels[rank])
+            label = offer.labels[rank]
             if label == own or find(points[own + LEFT], label ^ 1) == NONE:
                 offer.labels[kept], offer.values[kept] = label, offer.values[rank]
                 kept += 1

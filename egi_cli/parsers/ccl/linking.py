@@ -125,13 +125,8 @@ def _most_willing(points: Records, words: Records, candidates: Records, k: int, 
             point = points[2 * words[x].word + (LEFT if x == k else RIGHT)]
             live, length = live_labels(point), abs(link.head - x)
             total = point.values[0] if point.size > 0 else ZERO
-            if live != best_live:
-                wins = live > best_live
-            elif total != best_total:
-                wins = total > best_total
-            else:
-                wins = length <= best_length  # on a tie, forward: the backward link came first
-            if wins:
+            # On a tie the forward link wins, as the backward one comes first.
+            if (live, total, -length) >= (best_live, best_total, -best_length):
                 best, best_live, best_total, best_length = x, live, total, length
         x = _next_base(words, k, x)
     return best

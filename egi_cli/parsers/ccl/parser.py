@@ -156,7 +156,7 @@ def _read(
             if learning:
                 left_event = noted
                 right_event = note_left(words, k, events, noted)
-                noted = note_right(words, k - 1, np.int64(words[k].parent), k, events, right_event)
+                noted = note_right(words, k - 1, words[k].parent, k, events, right_event)
                 if parted and k > 0:
                     events[left_event].target = events[right_event].target = BOUNDARY
             finish_word(words, k)

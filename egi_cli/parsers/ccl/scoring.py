@@ -82,7 +82,7 @@ def _match(point: Record, facing: Record, word: int) -> tuple[np.float32, int]:
         expected = point.values[rank] / point.updates
         if expected <= floor or expected < best:
             break
-        label = np.int64(point.labels[rank])
+        label = point.labels[rank]
         value = min(expected, profile(facing, word, label))
         if value > best:
             best, best_label = value, label
