@@ -59,7 +59,7 @@ def _run() -> int:
 def _say(text: str) -> None:
     """One line on standard error, under the name of the command."""
     command = [word for word in sys.argv[1:2] if word in egi.list_commands(click.Context(egi))]
-    click.echo(f"{' '.join(['egi', *command])}: {' '.join(text.split())}", err=True)
+    sys.stderr.write(f"{' '.join(['egi', *command])}: {' '.join(text.split())}\n")
 
 
 class _RemarkHandler(logging.Handler):

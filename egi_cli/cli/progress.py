@@ -28,7 +28,9 @@ def progress_bar() -> Iterator[Progress]:
         if bar is None and time.monotonic() - began > _PATIENCE_SECONDS:
             bar = _start_bar()
         if bar is not None:
-            bar.update(bar.task_ids[0], description=activity, completed=done, total=total)
+            task = bar.tasks[0]
+            task.finished_time = None  # or the clock stays stopped once one activity is complete
+            bar.update(task.id, description=activity, completed=done, total=total)
 
     try:
         yield report
