@@ -177,12 +177,12 @@ def _group(keys: _Hashes, rng: Generator) -> Indices:
 
 
 def _hash_weights(block: _Block, rng: Generator) -> _Hashes:
-    return rng.integers(1 << 64, size=block.shape[1], dtype=np.uint64)
+    return rng.integers(1 << 64, size=block.shape[1:], dtype=np.uint64)
 
 
 def _hash(block: _Block, weights: _Hashes) -> _Hashes:
     """A weighted sum of each row modulo 2⁶⁴, so that a row's hash is the sum of its parts'."""
-    return np.dot(block.astype(np.uint64), weights[: block.shape[-1]])
+    return block.astype(np.uint64) @ weights[: block.shape[-1]]
 
 
 def _repeats(hashes: _Hashes) -> Mask:

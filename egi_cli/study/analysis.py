@@ -6,6 +6,7 @@ from pathlib import Path
 
 from egi_cli.core.corpus import Corpus
 from egi_cli.core.errors import EgiError, quote
+from egi_cli.core.extras import require
 from egi_cli.core.limits import MAX_CHART_LENGTH, MAX_DIORA_LENGTH
 from egi_cli.core.meanings import Meanings
 from egi_cli.core.progress import Progress, silent
@@ -67,6 +68,8 @@ def _check(languages: list[Language], settings: StudySettings, out: Path) -> Non
     """Refuse, before any work, what would fail or do harm later."""
     if not languages or not all(len(language.corpus) for language in languages):
         raise EgiError("there are no messages to analyze")
+    if settings.parser == "diora":
+        require("torch", "DIORA")
     if settings.replicates < 2:
         raise EgiError("it takes two replicates of a baseline to know how much it varies")
     written = [out / output for output in OUTPUTS] + [language.folder for language in languages]

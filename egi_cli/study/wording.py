@@ -67,7 +67,7 @@ def _on_usage(verdict: Verdict) -> Iterator[str]:
     usage = verdict.usage
     if usage.collapsed:
         top = ("one", "two", "three")[min(usage.distinct, 3) - 1]
-        yield f"{usage.top_share:.0%} of the {usage.messages:,} messages sent are copies of just {top}."
+        yield f"{usage.top_share:.0%} of the messages sent are copies of just {top}."
     if usage.longest == 1:
         yield "Every message is a single symbol, so there is no order to test."
     if FEWEST_MESSAGES <= usage.distinct < _FEW_MESSAGES and "markov" not in verdict.beats:

@@ -19,9 +19,9 @@ def test_a_markov_language_does_not_beat_its_own_kind():
     assert claims(judge(markov(3)))[-1] == "positional"
 
 
-def test_memorised_strings_show_dependence_but_no_hierarchy():
+def test_memorised_strings_show_order_but_no_hierarchy():
     made = claims(judge(memorised(0)))
-    assert "positional" in made
+    assert "shuffled" in made
     assert "hierarchy" not in made
 
 

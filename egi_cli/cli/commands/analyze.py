@@ -92,10 +92,6 @@ def command(
     """
     if len(meanings) not in (0, 1, len(messages)):
         raise click.UsageError(f"give --meanings once, or once for each of {len(messages)} files")
-    if settings["parser"] == "diora":
-        from egi_cli.cli.neural import require
-
-        require("torch")
     if jobs:
         os.environ["OMP_NUM_THREADS"] = str(jobs)  # so that no single step takes more either
 
