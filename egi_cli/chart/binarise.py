@@ -42,6 +42,7 @@ def binarise(grammar: Grammar) -> tuple[Productions, Indices]:
         by_parent=by_parent,
         of_parent=_offsets_by(parents[phrasal], states),
         anchors=anchors,
+        reach=_reach(parents[~lexical], lefts[~lexical], rights[~lexical], states),
         labels=len(grammar.labels),
     )
     return productions, rules
@@ -83,16 +84,25 @@ def _table(*columns: Ids | Indices | int) -> Indices:
 def _anchors(parents: Indices, lefts: Indices, rights: Indices, states: int) -> Indices:
     """Which states never have a symbol before them, and which never have one after."""
     binary = rights >= 0
-    preceded = _descendants(rights[binary], parents, lefts, states)
-    followed = _descendants(lefts[binary], parents, np.where(binary, rights, lefts), states)
+    preceded = _reachable(rights[binary], parents, lefts, states)
+    followed = _reachable(lefts[binary], parents, np.where(binary, rights, lefts), states)
     return OPENS * ~preceded + CLOSES * ~followed
 
 
-def _descendants(roots: Indices, parents: Indices, children: Indices, states: int) -> Mask:
+def _reach(parents: Indices, lefts: Indices, rights: Indices, states: int) -> Indices:
+    """A bound on the width of each state's right siblings: none, one symbol, or any."""
+    binary = rights >= 0
+    wide = _reachable(parents[binary], lefts[~binary], parents[~binary], states)
+    reach = np.zeros(states, dtype=np.int64)
+    np.maximum.at(reach, lefts[binary], np.where(wide[rights[binary]], MAX_CHART_LENGTH, 1))
+    return reach
+
+
+def _reachable(roots: Indices, sources: Indices, targets: Indices, states: int) -> Mask:
     marked = np.zeros(states, dtype=bool)
     marked[roots] = True
-    targets = children[np.argsort(parents)]
-    spread(marked, _offsets_by(parents, states), targets, np.empty(states, dtype=np.int64))
+    targets = targets[np.argsort(sources)]
+    spread(marked, _offsets_by(sources, states), targets, np.empty(states, dtype=np.int64))
     return marked
 
 

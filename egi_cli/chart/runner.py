@@ -7,12 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from egi_cli.chart.batches import Batch
-from egi_cli.chart.kernels.batch import count_batch, parse_batch
+from egi_cli.chart.kernels.batch import Trees, count_batch, parse_batch
 from egi_cli.chart.kernels.semirings import INSIDE, SMALLEST_TRUSTED
 from egi_cli.chart.kernels.storage import CAPACITY, FULL, WORK, Chart, Productions, Weights
 from egi_cli.core.arrays import Floats, Ids, Indices
 
 _FIRST_CAPACITY = 1 << 18  # scores
+_NODES_PER_SYMBOL = 3  # at first; unary chains can need more
 
 
 class Scored(NamedTuple):
@@ -43,28 +44,29 @@ class Runner:
         self._scale = 1
 
     def score(self, batch: Batch) -> Scored:
-        return Scored(self._parse(batch, nodes_per_symbol=0).bits)
+        totals = np.empty(len(batch.messages))
+        for chart in self._charts(batch, outside=False):
+            parse_batch(chart, *self._job(batch), totals, None)
+        return Scored(self._bits(totals))
 
     def trace(self, batch: Batch) -> Traced:
-        return self._parse(batch, nodes_per_symbol=3)
-
-    def count(self, batch: Batch) -> Counted:
-        totals = np.empty(len(batch.messages))
-        job = self._productions, self._weights, batch.messages, batch.lanes, totals
-        for chart in self._charts(batch, outside=True):
-            counts = np.zeros(len(self._productions.parents))
-            count_batch(chart, *job, batch.repeats, counts)
-        return Counted(self._bits(totals), counts, int(chart.sizes[WORK]))
-
-    def _parse(self, batch: Batch, nodes_per_symbol: int) -> Traced:
         count, length = batch.messages.shape
         totals, sizes = np.empty(count), np.zeros(count, dtype=np.int64)
         stack = np.empty((length, 3), dtype=np.int64)
-        job = self._productions, self._weights, batch.messages, batch.lanes, totals
         for chart in self._charts(batch, outside=False):
-            nodes = np.empty((nodes_per_symbol * self._scale * count * length, 3), dtype=np.int32)
-            parse_batch(chart, *job, stack, nodes, sizes)
+            nodes = np.empty((_NODES_PER_SYMBOL * self._scale * count * length, 3), dtype=np.int32)
+            parse_batch(chart, *self._job(batch), totals, Trees(nodes, sizes, stack))
         return Traced(self._bits(totals), nodes[: sizes.sum()].copy(), sizes)
+
+    def count(self, batch: Batch) -> Counted:
+        totals = np.empty(len(batch.messages))
+        for chart in self._charts(batch, outside=True):
+            counts = np.zeros(len(self._productions.parents))
+            count_batch(chart, *self._job(batch), totals, batch.repeats, counts)
+        return Counted(self._bits(totals), counts, int(chart.sizes[WORK]))
+
+    def _job(self, batch: Batch) -> tuple[Productions, Weights, Ids, int]:
+        return self._productions, self._weights, batch.messages, batch.lanes
 
     def _charts(self, batch: Batch, *, outside: bool) -> Iterator[Chart]:
         """Ever larger charts, until one is not left full. Memory never written to costs nothing."""

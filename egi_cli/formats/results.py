@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from egi_cli.core.errors import EgiError
+from egi_cli.formats.escapes import guard_formula, unguard_formula
 from egi_cli.formats.files import FileName, Text, read_text, write_text
 
 Row = dict[str, Any]
@@ -15,8 +16,6 @@ Row = dict[str, Any]
 
 _TEXT_KEYS = ("name", "signature", "input", "group", "measure")  # even if they look like numbers
 _HEADER_KEYS = {"name", "signature"}  # a record that holds these is a header
-_GUARD = "'"
-_GUARDED = ("=", "+", "-", "@", "\t", "\r", "\n", _GUARD)  # a spreadsheet might run these
 
 
 def write_results(rows: Sequence[Mapping[str, Any]], target: FileName, kind: str = "csv") -> None:
@@ -71,15 +70,14 @@ def _dump(value: Any) -> str:
 
 def _format_cell(value: Any) -> str:
     if isinstance(value, str):
-        return _GUARD + value if value.startswith(_GUARDED) else value
+        return guard_formula(value)
     return "" if value is None else _dump(value)
 
 
 def _parse_cell(key: str, cell: str) -> Any:
-    if cell.startswith(_GUARD) and cell[1:].startswith(_GUARDED):
-        return cell[1:]
-    if key in _TEXT_KEYS:
-        return cell or None
+    text = unguard_formula(cell)
+    if text != cell or key in _TEXT_KEYS:
+        return text or None
     try:
         return _plain(json.loads(cell))
     except (ValueError, RecursionError):

@@ -4,6 +4,7 @@ They stop early if the chart becomes `FULL`, and the caller tries again with a l
 """
 
 import math
+from typing import NamedTuple
 
 from egi_cli.chart.kernels.backtrace import backtrace
 from egi_cli.chart.kernels.inside import fill, score_at
@@ -14,6 +15,14 @@ from egi_cli.core.grammar import START
 from egi_cli.core.kernels import kernel
 
 
+class Trees(NamedTuple):
+    """Room for the best parses of a batch, and for the work of finding them."""
+
+    nodes: Ids
+    sizes: Indices
+    stack: Indices
+
+
 @kernel
 def parse_batch(
     chart: Chart,
@@ -22,11 +31,9 @@ def parse_batch(
     messages: Ids,
     lanes: int,
     totals: Floats,
-    stack: Indices,
-    nodes: Ids,
-    tree_sizes: Indices,
+    trees: Trees | None,
 ) -> None:
-    """Score each message. If there is room for `nodes`, also write the best parses there."""
+    """Score each message. Given `trees`, also write the best parses there."""
     written = 0
     for first in range(0, len(messages), lanes):
         block = messages[first : first + lanes]
@@ -36,10 +43,10 @@ def parse_batch(
                 return
             row = first + lane
             totals[row] = score_at(chart, weights.semiring, START, block.shape[1], lane)
-            if len(nodes) and totals[row] > -math.inf:
-                room = nodes[written:]
-                tree_sizes[row] = backtrace(chart, grammar, weights, block[lane], lane, stack, room)
-                written += tree_sizes[row]
+            if trees is not None and totals[row] > -math.inf:
+                room = trees.stack, trees.nodes[written:]
+                trees.sizes[row] = backtrace(chart, grammar, weights, block[lane], lane, *room)
+                written += trees.sizes[row]
 
 
 @kernel

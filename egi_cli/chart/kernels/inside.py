@@ -14,6 +14,7 @@ from egi_cli.chart.kernels.storage import (
     extend_row,
     find_row,
     meet,
+    pairs_from,
     reset,
     splits,
 )
@@ -27,6 +28,7 @@ _LOOP_WORK = 100  # starting a loop takes about as long as this many of its step
 def fill(chart: Chart, grammar: Productions, weights: Weights, block: Ids) -> None:
     """Score every span of a block of messages, shaped `(lanes, length)`."""
     lanes, length = block.shape
+    semiring = weights.semiring
     reset(chart, length, lanes)
     for width in range(1, length + 1):
         if width == 1:
@@ -35,8 +37,9 @@ def fill(chart: Chart, grammar: Productions, weights: Weights, block: Ids) -> No
             _apply_binary(chart, grammar, weights, width)
         for step in range(len(weights.steps)):
             base, lo, hi = find_row(chart, weights.step_children[step], width)
-            parent, weight = weights.step_parents[step], weights.steps[step]
-            _add_row(chart, weights.semiring, grammar.anchors, parent, width, weight, base, lo, hi)
+            if lo < hi:
+                parent, weight = weights.step_parents[step], weights.steps[step]
+                _add_row(chart, semiring, grammar.anchors, parent, width, weight, base, lo, hi)
         if chart.sizes[FULL]:
             return
 
@@ -60,8 +63,8 @@ def _apply_lexical(chart: Chart, grammar: Productions, weights: Weights, block: 
 def _apply_binary(chart: Chart, grammar: Productions, weights: Weights, width: int) -> None:
     semiring = weights.semiring
     for left in range(chart.sizes[SLOTS]):
-        state = chart.states[left]
-        for pair in range(grammar.pairs_of_left[state], grammar.pairs_of_left[state + 1]):
+        first_pair, last_pair = pairs_from(chart, grammar, left, width)
+        for pair in range(first_pair, last_pair):
             right = chart.slots[grammar.pair_rights[pair]]
             if right < 0:
                 continue

@@ -25,6 +25,7 @@ from egi_cli.chart.kernels.storage import (
     Weights,
     find_row,
     meet,
+    pairs_from,
     splits,
 )
 from egi_cli.core.arrays import Floats, Ids
@@ -65,18 +66,22 @@ def _count_unary(
     semiring, scores, outside = weights.semiring, chart.scores, chart.sizes[CAPACITY]
     for step in range(len(weights.steps) - 1, -1, -1):
         a, b, size = _overlap(chart, weights.step_parents[step], weights.step_children[step], width)
-        add_scaled(semiring, scores, outside + b, outside + a, weights.steps[step], size)
+        if size > 0:
+            add_scaled(semiring, scores, outside + b, outside + a, weights.steps[step], size)
     for production in range(grammar.of_symbol[-1], len(counts)):
         a, b, size = _overlap(chart, grammar.parents[production], grammar.lefts[production], width)
-        weight = weights.productions[production]
-        counts[production] += expectation(semiring, scores, outside + a, b, weight, size)
+        if size > 0:
+            weight = weights.productions[production]
+            counts[production] += expectation(semiring, scores, outside + a, b, weight, size)
 
 
 @subkernel
 def _overlap(chart: Chart, parent: int, child: int, width: int) -> tuple[int, int, int]:
     """Where the positions that two rows share begin in each, and how many there are."""
-    a, a_lo, a_hi = find_row(chart, parent, width)
     b, b_lo, b_hi = find_row(chart, child, width)
+    if b_lo == b_hi:
+        return 0, 0, 0
+    a, a_lo, a_hi = find_row(chart, parent, width)
     lo = max(a_lo, b_lo)
     return a + lo, b + lo, min(a_hi, b_hi) - lo
 
@@ -87,8 +92,8 @@ def _count_binary(
 ) -> None:
     semiring, scores, outside = weights.semiring, chart.scores, chart.sizes[CAPACITY]
     for left in range(chart.sizes[SLOTS]):
-        state = chart.states[left]
-        for pair in range(grammar.pairs_of_left[state], grammar.pairs_of_left[state + 1]):
+        first_pair, last_pair = pairs_from(chart, grammar, left, width)
+        for pair in range(first_pair, last_pair):
             right = chart.slots[grammar.pair_rights[pair]]
             if right < 0:
                 continue

@@ -1,5 +1,6 @@
 """The binarised grammar and the chart, as kernels see them. Ranges are half-open."""
 
+from functools import partial
 from typing import NamedTuple
 
 from egi_cli.chart.kernels.semirings import clear
@@ -27,6 +28,7 @@ class Productions(NamedTuple):
     by_parent: Indices  # all but the lexical productions
     of_parent: Indices  # offsets into that
     anchors: Indices
+    reach: Indices  # no right sibling of the state is wider than this
     labels: int
 
 
@@ -120,6 +122,15 @@ def extend_row(
         clear(semiring, chart.scores, base + rows[slot, width, 2], base + hi)
         rows[slot, width, 2] = hi
     return base
+
+
+@partial(subkernel, forceinline=True)
+def pairs_from(chart: Chart, grammar: Productions, left: int, width: int) -> tuple[int, int]:
+    """The range of pairs that a slot begins, or an empty one if none of them can be this wide."""
+    state = chart.states[left]
+    if not chart.narrowest[left] < width <= chart.widest[left] + grammar.reach[state]:
+        return 0, 0
+    return grammar.pairs_of_left[state], grammar.pairs_of_left[state + 1]
 
 
 @subkernel
