@@ -41,7 +41,7 @@ def _cpu_has_bfloat16() -> bool:
 
 
 def keep_freed_memory() -> None:
-    """Have glibc keep a training step's arrays for the next step, and not fault them in anew."""
+    """Have glibc keep one batch's arrays for the next, and not fault their pages in anew."""
     if platform.libc_ver()[0] == "glibc":
         libc, trim_threshold, mmap_threshold = ctypes.CDLL(None), -1, -3  # from <malloc.h>
         libc.mallopt(trim_threshold, 256 << 20)

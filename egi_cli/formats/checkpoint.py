@@ -1,14 +1,16 @@
 """Saved models: torch files that hold only tensors and plain values, under a kind and a version."""
 
 import io
+import os
 import warnings
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import torch
 
 from egi_cli.core.errors import EgiError
-from egi_cli.formats.files import FileName, atomic_output, display_name, read_bytes
+from egi_cli.formats.files import STANDARD_STREAM, FileName, atomic_output, display_name, read_bytes
 
 VERSION = 1
 
@@ -38,10 +40,13 @@ def write_checkpoint(content: Mapping[str, Any], kind: str, target: FileName) ->
 
 def read_checkpoint(source: FileName, kind: str) -> dict[str, Any]:
     """Load a checkpoint onto the CPU. Pickled objects are refused, so it cannot run code."""
-    data = io.BytesIO(read_bytes(source))
+    path = Path(source)
+    # Mapping a file skips the tensors that are not used, such as the optimizer's.
+    mapped = os.fspath(source) != STANDARD_STREAM and path.is_file() and os.access(path, os.R_OK)
+    data = path if mapped else io.BytesIO(read_bytes(source))
     try:
         with warnings.catch_warnings(action="ignore"):
-            saved = torch.load(data, map_location="cpu", weights_only=True)
+            saved = torch.load(data, map_location="cpu", weights_only=True, mmap=mapped)
     except Exception:  # torch raises a different type for almost every kind of wrong file
         saved = None
     return unwrap(saved, kind, source)

@@ -7,7 +7,7 @@ import torch
 
 from egi_cli.core.arrays import offsets_of
 from egi_cli.core.corpus import Corpus
-from egi_cli.core.devices import choose_device, choose_precision
+from egi_cli.core.devices import choose_device, choose_precision, keep_freed_memory
 from egi_cli.core.errors import EgiError
 from egi_cli.core.meanings import Meanings
 from egi_cli.core.progress import Progress, silent
@@ -42,6 +42,7 @@ def extract(
     game = frozen_game(settings, run.read(VISION), _precision(precision, best, place))
     game.load_state_dict(state["best_weights"])
 
+    keep_freed_memory()
     batches = []
     for batch in game.to(place).describe(settings.test_set):
         batches.append(batch)
