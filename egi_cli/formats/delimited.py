@@ -71,7 +71,7 @@ def fold(name: str) -> str:
 
 
 def numbered_columns(header: Row) -> list[int]:
-    """The longest series of names that differ only by a number, such as `s1`, `s2`, `s3`, in order."""
+    """The longest series of names that differ only by a number, such as `s1`, `s2`, in order."""
     stems = [re.sub(r"[0-9]+", "#", fold(name)) for name in header]
     stem, size = next(iter(Counter(stem for stem in stems if "#" in stem).most_common(1)), ("", 0))
     series = [i for i in range(len(header)) if size > 1 and stems[i] == stem]

@@ -197,9 +197,9 @@ def _is_remark(line: str) -> bool:
     words = line.split()
     if words[0].startswith(("<", "[")) or _MISSING.fullmatch(re.split("[,;]", words[0])[0]):
         return False
-    if is_number(words[0]):
-        return 2 * sum(map(is_number, words)) < len(words)
-    return bool(re.search(r"[^\W\d_]|[-=`#]{3}|^[,;\t]0", line))
+    if is_number(words[0]) and 2 * sum(map(is_number, words)) >= len(words):
+        return False
+    return bool(re.search(r"[^\W\d_]|[-=#]{3}|^[,;\t]0", line))
 
 
 def _heads_columns(header: str, row: str) -> bool:

@@ -57,6 +57,7 @@ def parse_grammar(text: Text) -> Grammar:
 
 
 def write_grammar(grammar: Grammar, target: FileName) -> None:
+    """Write a rule a line, in the text that `nltk.PCFG.fromstring` reads."""
     write_text(["".join(f"{line}\n" for line in _format(grammar))], target)
 
 

@@ -50,6 +50,7 @@ def tidy_meanings(columns: Mapping[str, list[str]]) -> Meanings:
 
 
 def write_meanings(meanings: Meanings, target: FileName) -> None:
+    """Write CSV with a header, in which nothing is a formula to a spreadsheet."""
     columns = [
         np.array([v if is_number(v) else guard_formula(v) for v in values], object)[codes].tolist()
         for values, codes in zip(meanings.values, meanings.codes.T, strict=True)
@@ -57,8 +58,10 @@ def write_meanings(meanings: Meanings, target: FileName) -> None:
     table = io.StringIO()
     # Quotes keep a reader from taking a semicolon or a tab in a cell for the separator.
     texts = "".join(chain(meanings.attributes, *meanings.values))
-    quoting = csv.QUOTE_ALL if ";" in texts or "\t" in texts else csv.QUOTE_MINIMAL
-    writer = csv.writer(table, lineterminator="\n", quoting=quoting)
+    risky = ";" in texts or "\t" in texts
+    writer = csv.writer(
+        table, lineterminator="\n", quoting=csv.QUOTE_ALL if risky else csv.QUOTE_MINIMAL
+    )
     writer.writerow(map(guard_formula, meanings.attributes))
     writer.writerows(zip(*columns, strict=True))
     write_text([table.getvalue()], target)

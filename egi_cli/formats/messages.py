@@ -120,15 +120,23 @@ def _parse_distinct(lines: Lines) -> Corpus:
     corpus = Corpus.from_arrays(words, tokens, offsets)
     if numbers.needs_respelling:
         corpus = notation.respell(corpus, list(map(notation.plain_number, corpus.symbols)))
-    if not lines.as_is and (doubt := doubt_symbols(corpus)):
+    if not lines.as_is and (
+        doubt := doubt_symbols(corpus, may_be_unspaced(corpus, lines.distinct[0]))
+    ):
         raise doubt.error(lines.name)
     return corpus
 
 
-def doubt_symbols(corpus: Corpus) -> doubts.Doubt | None:
-    lone = bool(corpus.symbols) and corpus.lengths.max() == 1
+def may_be_unspaced(corpus: Corpus, first_text: str = "") -> bool:
+    """Whether no message has two symbols, and no brackets show that each is meant as one."""
+    return bool(corpus.lengths.max(initial=0) == 1) and not re.match(r"\s*\[[0-9]", first_text)
+
+
+def doubt_symbols(corpus: Corpus, unspaced: bool) -> doubts.Doubt | None:
     doubt = doubts.doubt_numbers(corpus.symbols)
-    return doubt or (doubts.doubt_lone_symbols(corpus.symbols) if lone else None)
+    return doubt or (
+        doubts.doubt_lone_symbols(corpus.symbols) if unspaced and corpus.symbols else None
+    )
 
 
 def _refuse_huge_lines(texts: list[str], lines: Lines) -> None:
@@ -158,9 +166,9 @@ def _too_many_symbols(name: str) -> EgiError:
 
 
 def _reads_back(corpus: Corpus, chunks: list[str]) -> bool:
-    if doubt_symbols(corpus):
+    if doubt_symbols(corpus, may_be_unspaced(corpus)):
         return False
-    if all(symbol.isascii() and symbol.isdigit() for symbol in corpus.symbols):
+    if re.fullmatch(f"[0-9{doubts.JOINER}]*", "".join(corpus.symbols)):
         return True
     lines = list(dict.fromkeys(line for chunk in chunks for line in chunk.splitlines()))
     numbers = notation.survey(lines)

@@ -49,6 +49,7 @@ def parse_treebank(text: Text) -> Treebank:
 
 
 def write_treebank(treebank: Treebank, target: FileName) -> None:
+    """Write a tree a line, in the brackets that `nltk.Tree.fromstring` reads."""
     write_text(format_trees(treebank), target)
 
 

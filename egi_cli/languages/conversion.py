@@ -17,7 +17,7 @@ from egi_cli.formats.foreign import read_table
 from egi_cli.formats.foreign.cells import attributes_of, count_rows, messages_of
 from egi_cli.formats.foreign.table import Column, Table
 from egi_cli.formats.meanings import tidy_meanings
-from egi_cli.formats.messages import doubt_symbols, refuse_past_limits
+from egi_cli.formats.messages import doubt_symbols, may_be_unspaced, refuse_past_limits
 from egi_cli.formats.notation import expand, plain_number
 
 log = logging.getLogger(__name__)
@@ -57,6 +57,8 @@ def convert(
     rows = _Rows(count_rows(table, [*columns, *described]))
     corpus = rows.keep(messages_of(table, columns), *_selection(table, columns, conditions))
 
+    first_cell = next(iter(columns[0].cells))
+    unspaced = isinstance(first_cell, str) and may_be_unspaced(corpus, first_cell)
     end = str(table.end_symbol or "") if eos is None else str(eos)
     unwanted = list(map(str, drop))
     if chars:
@@ -64,7 +66,7 @@ def convert(
     corpus = rows.trim(corpus, *_before_end(corpus, end))
     corpus = rows.trim(corpus, *_without(corpus, unwanted))
     corpus = rows.keep(corpus, corpus.lengths > 0, "empty messages")
-    if not (chars or as_is or table.as_is) and (doubt := doubt_symbols(corpus)):
+    if not (chars or as_is or table.as_is) and (doubt := doubt_symbols(corpus, unspaced)):
         raise doubt.error(table.name)
     if max_length is not None:
         corpus = rows.keep(

@@ -4,10 +4,10 @@ from hypothesis import strategies as st
 
 from egi_cli.core.corpus import Corpus
 
-HOSTILE = (
+HOSTILE = str.split(
     "( ) ' \" '\" # , ; | [ ] { } \\ % %28 %5F %25 _ a_b TOP X NOPARSE -> 猫 <b> =1+1 -1 0 1 2 007"
     " 3.0 2.5 3,7 [3, 7] (X a) [0.5] nan message ``` \ufeffa \x1b[0m é hello 0110 %start"
-).split()
+)
 
 symbols = st.sampled_from(HOSTILE) | st.text(
     st.characters(codec="utf-8", exclude_characters="\0"), min_size=1, max_size=4

@@ -160,6 +160,10 @@ def test_endless_input_is_refused(refusal):
     assert "10,000,000 messages" in refusal("egi parse-ccl < <(yes 1 2)")
 
 
+def test_brackets_show_that_a_long_number_is_one_symbol(read):
+    assert list(read("[1234]\n[5678]\n")) == [("1234",), ("5678",)]
+
+
 def test_messages_know_their_lines(read):
     corpus = read("\n[3, 7]\n[]\n\n[3, 7]\n")
     assert [corpus.locate(0), corpus.locate(1)] == ["my file:2", "my file:5"]

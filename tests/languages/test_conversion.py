@@ -171,7 +171,7 @@ def test_without_torch_the_error_says_what_to_install(path, monkeypatch):
     with zipfile.ZipFile(path, "w") as archive:
         archive.writestr("saved/data.pkl", "")
     monkeypatch.setitem(sys.modules, "torch", None)
-    with pytest.raises(EgiError, match=r"egi-cli\[neural\]"):
+    with pytest.raises(EgiError, match=r"\[neural\]"):
         convert(path)
 
 
@@ -196,6 +196,14 @@ def test_every_step_keeps_the_meanings_aligned_and_is_reported(run, caplog, monk
     assert rows(meanings) == [["2", "red", "1", "3"], ["3", "grey", "1", "7"]]
     for dropped in "not selected (1)", "empty messages (1)", "over 4 long (1)", "repeats (1)":
         assert dropped in caplog.text
+
+
+def test_lone_symbols_in_lists_and_arrays_are_not_taken_for_strings(run, path):
+    expected = Corpus.from_messages(["1234", "5678"])
+    for text in "[1234]\n[5678]\n", "[[1234], [5678]]", "1234 0\n5678 0\n":
+        assert run(text, eos=0).corpus == expected
+    write(np.save, path, np.array([1234, 5678]))
+    assert convert(path).corpus == expected
 
 
 def test_nothing_ends_or_pads_a_message_unless_named(run):

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from egi_cli.core.errors import EgiError
+from egi_cli.core.extras import require
 from egi_cli.formats.doubts import Kind
 from egi_cli.formats.foreign.records import tabulate
 from egi_cli.formats.foreign.table import Table
@@ -68,12 +69,9 @@ def _load_numpy(data: bytes, name: str) -> Any:
 
 
 def _load_torch(data: bytes, name: str) -> Any:
-    try:
-        import torch
-    except ImportError as error:
-        raise EgiError(
-            f"{name}: reading torch's files needs the `neural` extra: pip install 'egi-cli[neural]'"
-        ) from error
+    require("torch", f"{name}: reading this")
+    import torch
+
     allowed: list[Any] = [(_Interaction, _EGG_CLASS), defaultdict, list]
     try:
         with torch.serialization.safe_globals(allowed), warnings.catch_warnings(action="ignore"):

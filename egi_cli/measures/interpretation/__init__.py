@@ -143,7 +143,7 @@ def _find(
         return []
     observations = parts.observations
     information = _information(observations, meanings, permutations, seed, progress)
-    p_values = _p_values(information * len(trees))
+    p_values = _p_values(information, len(trees))
     bits = information[0] - information[1:].mean(axis=0)
     starts, ends = trees.token_spans()
     firsts = parts.nodes[observations.first_entries]  # a node for each cell
@@ -190,19 +190,20 @@ def _information(
     return results
 
 
-def _p_values(information: Floats) -> Floats:
+def _p_values(information: Floats, messages: int) -> Floats:
     """Westfall and Young's correction: rank each score among every shuffle's highest score.
 
-    `information` is in bits over all messages. Each score is standardised by the other orders,
-    whose deviation counts as at least one bit, lest a variable that hardly ever moves come top.
+    Each order is standardised by the others. Their deviation counts as at least one bit over all
+    the messages, lest a variable that hardly ever moves come top.
     """
-    count = len(information)
-    centred = information - information.mean(axis=0)
-    squares = centred**2
-    others = (squares.sum(axis=0) - squares * count / (count - 1)) / (count - 2)
-    scores = centred / np.sqrt(np.maximum(others, 1))
-    highest = np.sort(scores[1:].max(axis=(1, 2)))
-    return (count - np.searchsorted(highest, scores[0] - 1e-9)) / count
+    orders, attributes, _ = information.shape
+    observed, highest = np.empty_like(information[0]), np.full(orders - 1, -np.inf)
+    for a in range(attributes):
+        centred = (information[:, a] - information[:, a].mean(axis=0)) * messages
+        others = ((centred**2).sum(axis=0) - centred**2 * orders / (orders - 1)) / (orders - 2)
+        scores = centred / np.sqrt(np.maximum(others, 1))
+        observed[a], highest = scores[0], np.maximum(highest, scores[1:].max(axis=1))
+    return (orders - np.searchsorted(np.sort(highest), observed - 1e-9)) / orders
 
 
 def _telling_cells(

@@ -24,7 +24,7 @@ class Observations:
         """For each cell, an entry that is in it."""
         self.present: Indices = np.diff(self.table.members[cells])
         """For each variable, how many messages have an entry."""
-        counts = np.arange(size + 1)
+        counts = np.arange(size + 1, dtype=np.float64)
         self._n_log_n: Floats = counts * np.log2(np.maximum(counts, 1))
         in_cells = self._n_log_n[np.diff(self.table.members)]
         sums = np.bincount(row_numbers(cells), in_cells, len(self.present))

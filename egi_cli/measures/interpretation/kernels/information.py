@@ -23,9 +23,12 @@ def joint_sums(
     """For each variable, the sum of `n log n` over its table of cells by the attribute's values."""
     cells, members, rows = variables
     in_cell, in_any = np.zeros(len(totals), np.int64), np.zeros(len(totals), np.int64)
-    seen = np.empty(len(totals) + 1, np.int64)
+    seen, seen_in_any = np.empty(len(totals) + 1, np.int64), np.empty(len(totals) + 1, np.int64)
+    untouched = 0.0  # the sum if all messages were left over
+    for count in totals:
+        untouched += n_log_n[count]
     for variable in range(len(sums)):
-        total = 0.0
+        total, all_kinds = untouched, 0
         for cell in range(cells[variable], cells[variable + 1]):
             kinds = 0
             for member in range(members[cell], members[cell + 1]):
@@ -34,11 +37,13 @@ def joint_sums(
                 kinds += in_cell[value] == 0
                 in_cell[value] += 1
             for kind in range(kinds):
-                value = seen[kind]
+                value = seen_in_any[all_kinds] = seen[kind]
+                all_kinds += in_any[value] == 0
                 total += n_log_n[in_cell[value]]
                 in_any[value] += in_cell[value]
                 in_cell[value] = 0
-        for other in range(len(totals)):
-            total += n_log_n[totals[other] - in_any[other]]
-            in_any[other] = 0
+        for kind in range(all_kinds):
+            value = seen_in_any[kind]
+            total += n_log_n[totals[value] - in_any[value]] - n_log_n[totals[value]]
+            in_any[value] = 0
         sums[variable] = total
