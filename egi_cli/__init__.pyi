@@ -9,6 +9,8 @@ from egi_cli.core.treebank import Treebank as Treebank
 from egi_cli.formats.drawing import draw as draw
 from egi_cli.formats.grammar import read_grammar as read_grammar
 from egi_cli.formats.grammar import write_grammar as write_grammar
+from egi_cli.formats.inventory import read_inventory as read_inventory
+from egi_cli.formats.inventory import write_inventory as write_inventory
 from egi_cli.formats.meanings import read_meanings as read_meanings
 from egi_cli.formats.meanings import write_meanings as write_meanings
 from egi_cli.formats.messages import read_messages as read_messages

@@ -44,7 +44,8 @@ _LABEL = np.dtype(
         ("shared", "f8"),  # what shared contexts save, during a search for a partner
         ("first_use", "i4"),
         ("uses", "i4"),
-        ("frozen", "i8"),
+        ("frozen", "i4"),
+        ("rests_until", "i4"),  # this many merges are made
     ]
 )
 _TOTALS = np.dtype(

@@ -5,7 +5,8 @@ is positive, and those still unaccepted after a look-ahead are undone.
 
 No pairs are stored. A heap holds, for each label, a bound on the gain of its best merge; the
 label on top looks for its partner, and is merged if it stays on top. Rewriting a rule raises the
-bounds of the labels in it.
+bounds of the labels in it. While labels abound, those in very many rules rest between searches,
+and are found by their partners.
 """
 
 import math
@@ -44,6 +45,7 @@ from egi_cli.induction.bmm.rules import Rules
 
 LOOK_AHEAD = 10
 _SLACK = 0.1  # bits; without it each merge would make thousands of tied bounds stale
+_MANY_USES, _MANY_LABELS, _REST = 16_000, 4000, 250
 _BATCH = 2000  # merges between returns to Python
 
 
@@ -97,6 +99,12 @@ def _merge_until(
     labels = contexts.labels
     while made < limit and made - accepted < LOOK_AHEAD and heap.keys[heap.order[0]] > -np.inf:
         label = heap.order[0]
+        if made < labels[label].rests_until:
+            set_key(heap, label, -np.inf)
+            continue
+        # A label that absorbs thousands of rare ones must not walk all its rules for each.
+        if labels[label].uses > _MANY_USES and contexts.totals[0].nonterminals > _MANY_LABELS:
+            labels[label].rests_until = made + _REST
         partner, gain = best_partner(contexts, scratch, label)
         set_key(heap, label, gain)
         if partner == NONE or gain < heap.keys[heap.order[0]] - _SLACK:
