@@ -59,12 +59,18 @@ def read_messages(source: FileName) -> Corpus:
     return corpus
 
 
-def write_messages(corpus: Corpus, target: FileName) -> None:
-    """Write a message a line, under `AS_IS_MARK` if they would not read back the same without."""
+def write_messages(corpus: Corpus, target: FileName, *, mark_doubtful: bool = True) -> None:
+    """Write a message a line, under `AS_IS_MARK` if they would not read back the same without.
+
+    Without `mark_doubtful`, only messages that would be misread get the mark, and not those that
+    would be refused.
+    """
     for symbol in filter(re.compile("[\0\ud800-\udfff]").search, corpus.symbols):
         raise EgiError(f"the symbol {quote(symbol)} cannot be written as UTF-8 text")
     chunks = list(_format(corpus))
-    write_text(chunks if _reads_back(corpus, chunks) else [AS_IS_MARK + "\n", *chunks], target)
+    respelt, doubted = _foresee_reading(corpus, chunks)
+    marked = respelt or (doubted and mark_doubtful)
+    write_text([AS_IS_MARK + "\n", *chunks] if marked else chunks, target)
 
 
 def filled_lines(text: Text) -> Lines:
@@ -165,15 +171,15 @@ def _too_many_symbols(name: str) -> EgiError:
     )
 
 
-def _reads_back(corpus: Corpus, chunks: list[str]) -> bool:
-    if doubt_symbols(corpus, may_be_unspaced(corpus)):
-        return False
+def _foresee_reading(corpus: Corpus, chunks: list[str]) -> tuple[bool, bool]:
+    """Whether the reader would respell this text of the corpus, and whether it would refuse it."""
+    doubt = doubt_symbols(corpus, may_be_unspaced(corpus))
     if re.fullmatch(f"[0-9{doubts.JOINER}]*", "".join(corpus.symbols)):
-        return True
+        return False, bool(doubt)
     lines = list(dict.fromkeys(line for chunk in chunks for line in chunk.splitlines()))
     numbers = notation.survey(lines)
-    binary = doubts.doubt_bytes(lines[0].encode())
-    return not (binary or numbers.needs_respelling or doubts.doubt_lines(lines, numbers))
+    doubt = doubt or doubts.doubt_bytes(lines[0].encode()) or doubts.doubt_lines(lines, numbers)
+    return numbers.needs_respelling, bool(doubt)
 
 
 def _format(corpus: Corpus) -> Iterator[str]:

@@ -125,3 +125,8 @@ def test_imports_only_what_it_needs(sh, command, unwanted):
     imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
     assert "click" in imported
     assert not imported & unwanted
+
+
+def test_sample_writes_only_its_messages_unless_they_would_be_misread(sh):
+    assert sh("egi sample -n 2", "TOP -> 'yes' [1.0]").stdout == "yes\nyes\n"
+    assert sh("egi sample -n 1 | egi parse-ccl", "TOP -> '3.0' '7' [1.0]").stdout == "(X 3.0 7)\n"
