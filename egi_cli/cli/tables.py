@@ -6,9 +6,7 @@ from typing import Any
 
 from egi_cli.formats.files import STANDARD_STREAM, write_text
 from egi_cli.formats.results import write_results
-from egi_cli.formats.tables import Table, number, percent, printable
-
-__all__ = ["Table", "number", "percent", "render", "write_report"]
+from egi_cli.formats.tables import Table, printable
 
 _FILE_WIDTH = 1000  # only a terminal makes cells wrap
 

@@ -4,10 +4,11 @@ import csv
 import io
 import json
 import math
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from egi_cli.core.errors import EgiError
+from egi_cli.core.errors import EgiError, quote
 from egi_cli.formats.escapes import guard_formula, unguard_formula
 from egi_cli.formats.files import FileName, Text, read_text, write_text
 
@@ -15,6 +16,9 @@ Row = dict[str, Any]
 """Keys to numbers, text, None, or lists and dicts of those."""
 
 _TEXT_KEYS = ("name", "signature", "input", "group", "measure")  # even if they look like numbers
+_MISSING = ("", "na", "n/a", "nan", "inf", "-inf")
+_FORMATTED_NUMBER = re.compile(r"[-+]?\d[\d.,\s]*%?")
+_SUMMARIES = ("total", "sum", "mean", "average")
 _HEADER_KEYS = {"name", "signature"}  # a record that holds these is a header
 
 
@@ -47,7 +51,12 @@ def read_results(source: FileName) -> list[Row]:
     """Read rows of either kind. A CSV header may come again, even with other columns."""
     text = read_text(source)
     first = next((line.strip() for line in text.lines if line.strip()), "")
-    rows = list(_read_json(text) if first.startswith(("{", "[")) else _read_csv(text))
+    if first.startswith(("{", "[")):
+        rows = list(_read_json(text))
+    else:
+        numbered = dict(_read_csv(text, delimiter=max(",;\t", key=first.count)))
+        _refuse_edits(text.name, numbered)
+        rows = list(numbered.values())
     if not rows:
         raise EgiError(f"{text.name}: there are no results in it; see `egi evaluate --format csv`")
     return rows
@@ -81,7 +90,7 @@ def _parse_cell(key: str, cell: str) -> Any:
     try:
         return _plain(json.loads(cell))
     except (ValueError, RecursionError):
-        return cell.strip() or None
+        return None if cell.strip().lower() in _MISSING else cell.strip()
 
 
 def _read_json(text: Text) -> Iterator[Row]:
@@ -100,14 +109,14 @@ def _read_json(text: Text) -> Iterator[Row]:
         rest = rest[end:]
 
 
-def _read_csv(text: Text) -> Iterator[Row]:
+def _read_csv(text: Text, delimiter: str) -> Iterator[tuple[int, Row]]:
     header: list[str] = []
-    for line, cells in _records(text):
+    for line, cells in _records(text, delimiter):
         names = [cell.strip() for cell in cells]
         if not header and len(cells) == 1:
             raise EgiError(
-                f"{text.name}:{line}: this is not a header of results with commas between the"
-                " columns; see `egi evaluate --format csv`"
+                f"{text.name}:{line}: this is not the header of a table of results;"
+                " see `egi evaluate --format csv`"
             )
         if not header or names == header or _HEADER_KEYS.issubset(names):
             header = names
@@ -116,15 +125,30 @@ def _read_csv(text: Text) -> Iterator[Row]:
                 f"{text.name}:{line}: the row has {len(cells)} cells and its header {len(header)}"
             )
         else:
-            yield {k: _parse_cell(k, cell) for k, cell in zip(header, cells, strict=True) if k}
+            yield line, {k: _parse_cell(k, c) for k, c in zip(header, cells, strict=True) if k}
 
 
-def _records(text: Text) -> Iterator[tuple[int, list[str]]]:
+def _refuse_edits(name: str, rows: dict[int, Row]) -> None:
+    """Catch what a spreadsheet's user may have added, which would spoil a mean unnoticed."""
+    numeric = {k for row in rows.values() for k, v in row.items() if isinstance(v, int | float)}
+    for line, row in rows.items():
+        if str(row.get("name")).strip().lower() in _SUMMARIES and row.get("signature", "") is None:
+            raise EgiError(f"{name}:{line}: this row sums up other rows; delete it")
+        for key, value in row.items():
+            is_text = isinstance(value, str) and key not in _TEXT_KEYS
+            if is_text and (key in numeric or _FORMATTED_NUMBER.fullmatch(value)):
+                raise EgiError(
+                    f"{name}:{line}: {quote(value)} under {quote(key)} is not a plain number"
+                    " such as 1234.5"
+                )
+
+
+def _records(text: Text, delimiter: str) -> Iterator[tuple[int, list[str]]]:
     """The CSV records that are not blank, with their line numbers."""
     csv.field_size_limit(1 << 30)  # word classes can hold every symbol
     # Joining files that a spreadsheet saved leaves byte-order marks at their headers.
     lines = (line.removeprefix("\ufeff") + "\n" for line in text.lines)
-    reader = csv.reader(lines, strict=True)
+    reader = csv.reader(lines, delimiter=delimiter, strict=True)
     try:
         yield from ((reader.line_num, cells) for cells in reader if "".join(cells).strip())
     except csv.Error as error:

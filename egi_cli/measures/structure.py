@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from egi_cli.chart import ChartParser
-from egi_cli.core.arrays import Mask, batches, row_numbers
+from egi_cli.core.arrays import Indices, Mask, batches, row_numbers
 from egi_cli.core.corpus import Corpus
 from egi_cli.core.description_length import count_nonterminals, gdl_of_counts
 from egi_cli.core.grammar import START, Grammar
@@ -56,7 +56,7 @@ def depth_histogram(
     return {str(depth): histogram[depth] for depth in sorted(histogram)}
 
 
-def _depths(trees: Treebank) -> np.ndarray:
+def _depths(trees: Treebank) -> Indices:
     """A flat tree has depth 1, and a node whose only child is a symbol does not count."""
     ancestors = trees.node_depths()
     has_child_node = np.append(np.diff(ancestors) > 0, False)
@@ -65,15 +65,16 @@ def _depths(trees: Treebank) -> np.ndarray:
 
 
 def _preterminals(grammar: Grammar) -> Mask:
-    """Which labels, the start aside, only ever rewrite as one symbol."""
-    is_preterminal = np.ones(len(grammar.labels), dtype=bool)
-    is_preterminal[grammar.lhs[~grammar.lexical]] = is_preterminal[START] = False
+    """Which labels, the start aside, can rewrite as one symbol."""
+    is_preterminal = np.zeros(len(grammar.labels), dtype=bool)
+    is_preterminal[grammar.lhs[grammar.lexical]] = True
+    is_preterminal[START] = False
     return is_preterminal
 
 
 def _symbols_of(grammar: Grammar, is_preterminal: Mask) -> list[list[int]]:
     """Each preterminal's symbols, in the order of the symbol table."""
-    rules = np.flatnonzero(is_preterminal[grammar.lhs])
+    rules = np.flatnonzero(is_preterminal[grammar.lhs] & grammar.lexical)
     symbols = ~grammar.rhs[grammar.offsets[rules]]
     classes = defaultdict(set)
     for label, symbol in zip(grammar.lhs[rules].tolist(), symbols.tolist(), strict=True):

@@ -55,6 +55,12 @@ def test_a_later_header_may_have_other_columns(read):
     ]
 
 
+@pytest.mark.parametrize("gap", ",;\t")
+def test_a_spreadsheet_may_choose_the_delimiter(read, gap):
+    text = "name,gdl,f1\na,1.5,NA\n".replace(",", gap)
+    assert read(text) == [{"name": "a", "gdl": 1.5, "f1": None}]
+
+
 def test_json_may_be_an_indented_array(read):
     assert read(json.dumps([{"a": 1}, {"a": None}], indent=2)) == [{"a": 1}, {"a": None}]
 
@@ -70,7 +76,10 @@ def test_numpy_values_and_infinities_make_strict_json():
         ("", "no results"),
         ("name,gdl\n", "no results"),
         ("name,gdl\na,1\nb\n", ":3: the row has 1 cells"),
-        ("name;gdl\na;1\n", ":1: .* commas"),
+        ("My runs\nname,gdl\na,1\n", ":1: this is not the header"),
+        ("name;gdl\na;1,5\n", ":2: '1,5' under 'gdl' is not a plain number"),
+        ("name,gdl\n,bits\na,1\n", ":2: 'bits' under 'gdl'"),
+        ("name,gdl,signature\na,1,s\nTotal,1,\n", ":3: this row sums up"),
         ('name,gdl\n"a,1\n', "not CSV"),
         ('{"a": 1}\n{"a": \n', ":2: this is not a JSON object"),
         ("[1, 2]", ":1: this is not a JSON object"),

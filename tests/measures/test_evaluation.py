@@ -70,6 +70,13 @@ def test_what_does_not_exist_is_none_and_the_keys_stay_the_same():
     assert [row[key] for key in absent] == [None] * 6
 
 
+def test_a_label_with_both_symbols_and_phrases_is_a_preterminal():
+    grammar = grammar_of("TOP -> N N [1.0]\nN -> 'a' [0.4] | 'b' [0.4] | N N [0.2]")
+    row = evaluate(grammar, INDUCTION, held_out=Corpus.from_messages(["a b", "a b a"]))
+    assert (row["word_classes"], row["preterminals_per_terminal"]) == ([["a", "b"]], 1)
+    assert row["depths"] == {"1": 1, "2": 1}
+
+
 def test_the_backed_off_model_is_a_distribution():
     messages = all_messages("abcz", 7)  # z stands for every unknown symbol
     unigram = 2 ** -fit.unigram_bits(INDUCTION, messages)

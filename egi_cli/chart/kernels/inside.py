@@ -65,10 +65,7 @@ def _apply_binary(chart: Chart, grammar: Productions, weights: Weights, width: i
     for left in range(chart.sizes[SLOTS]):
         first_pair, last_pair = pairs_from(chart, grammar, left, width)
         for pair in range(first_pair, last_pair):
-            right = chart.slots[grammar.pair_rights[pair]]
-            if right < 0:
-                continue
-            lo, hi = join(chart, semiring, left, right, grammar.pair_anchors[pair], width)
+            lo, hi = join(chart, grammar, semiring, left, pair, width)
             if lo == hi:
                 continue
             for production in range(grammar.of_pair[pair], grammar.of_pair[pair + 1]):
@@ -78,14 +75,16 @@ def _apply_binary(chart: Chart, grammar: Productions, weights: Weights, width: i
 
 @partial(subkernel, forceinline=True)
 def join(
-    chart: Chart, semiring: int, left: int, right: int, anchors: int, width: int
+    chart: Chart, grammar: Productions, semiring: int, left: int, pair: int, width: int
 ) -> tuple[int, int]:
-    """Sum the products of two slots over all splits, in the scratch row; return its extent."""
-    scores = chart.scores
+    """Sum a pair's scores over all splits, in the scratch row, and return that row's extent."""
+    scores, right = chart.scores, chart.slots[grammar.pair_rights[pair]]
+    if right < 0:
+        return 0, 0
     first, last = splits(chart, left, right, width)
     if first >= last:
         return 0, 0
-    floor, ceiling = allowed(chart, anchors, width)
+    floor, ceiling = allowed(chart, grammar.pair_anchors[pair], width)
     lo = hi = 0
     for split in range(first, last):
         a, b, start, end = meet(chart, left, right, split, width, floor, ceiling)

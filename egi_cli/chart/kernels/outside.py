@@ -94,10 +94,7 @@ def _count_binary(
     for left in range(chart.sizes[SLOTS]):
         first_pair, last_pair = pairs_from(chart, grammar, left, width)
         for pair in range(first_pair, last_pair):
-            right = chart.slots[grammar.pair_rights[pair]]
-            if right < 0:
-                continue
-            lo, hi = join(chart, semiring, left, right, grammar.pair_anchors[pair], width)
+            lo, hi = join(chart, grammar, semiring, left, pair, width)
             if lo == hi:
                 continue
             # The scratch row now has the pair's inside scores; gather its outside scores.
@@ -108,6 +105,7 @@ def _count_binary(
                 above, size = outside + base + start, min(end, hi) - start
                 counts[production] += expectation(semiring, scores, above, start, weight, size)
                 add_scaled(semiring, scores, outside + start, above, weight, size)
+            right = chart.slots[grammar.pair_rights[pair]]
             first, last = splits(chart, left, right, width)
             for split in range(first, last):
                 a, b, start, end = meet(chart, left, right, split, width, lo, hi)
