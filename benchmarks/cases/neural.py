@@ -35,6 +35,8 @@ SWEEPS = [
 
 _STEPS = 30
 _TRAINER = """
+from egi_cli.cli.neural import prepare_torch
+prepare_torch()
 import torch
 from egi_cli.formats.runs import RunFolder
 from egi_cli.game.run import VISION, frozen_game, read_settings

@@ -2,12 +2,14 @@
 
 import contextlib
 import math
+import os
 from collections.abc import Iterator
 
 import click
 from click.core import ParameterSource
 
 from egi_cli.core.errors import EgiError
+from egi_cli.core.extras import require
 
 
 class Positive(click.FloatRange):
@@ -39,6 +41,14 @@ precision = click.option(
     default="auto",
     help="Of the arithmetic. auto is bfloat16 on a CPU that has it, and float32 elsewhere.",
 )
+
+
+def prepare_torch() -> None:
+    """Call before importing torch: check that it is there, and make its threads share cores."""
+    require("torch")
+    # OpenMP's threads spin for long while they wait, which makes a step several times slower
+    # when other jobs want the same cores.
+    os.environ.setdefault("GOMP_SPINCOUNT", "1000")
 
 
 def refuse_together(option: str, others: list[str], reason: str) -> None:

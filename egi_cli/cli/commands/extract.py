@@ -3,7 +3,6 @@
 import click
 
 from egi_cli.cli import neural, options
-from egi_cli.core.extras import require
 
 
 @click.command("extract")
@@ -27,7 +26,7 @@ def command(
       egi extract run -o messages.txt --meanings-out meanings.csv
       egi extract run --distinct | egi parse-ccl | egi label-bmm
     """
-    require("torch")
+    neural.prepare_torch()
     from egi_cli.cli.progress import progress_bar
     from egi_cli.formats.meanings import write_meanings
     from egi_cli.formats.messages import write_messages

@@ -6,7 +6,6 @@ from typing import Any
 import click
 
 from egi_cli.cli import neural, options
-from egi_cli.core.extras import require
 from egi_cli.parsers.diora import DioraSettings
 
 
@@ -68,7 +67,7 @@ def command(
     learning = ["embedding_corpus", "embeddings", "dimensions", "min_count"]
     neural.refuse_together("vectors", learning, "which gives the embeddings")
     neural.refuse_together("model", [*learning, *settings, "vectors"], "which is already trained")
-    require("torch")
+    neural.prepare_torch()
     from egi_cli.cli.progress import progress_bar
     from egi_cli.core.corpus import Corpus
     from egi_cli.core.vectors import Vectors

@@ -7,7 +7,6 @@ from typing import Any
 import click
 
 from egi_cli.cli import neural, options
-from egi_cli.core.extras import require
 from egi_cli.core.limits import MAX_CHART_LENGTH
 from egi_cli.game.settings import CNN_STRIDES, MAX_VOCABULARY, PRESETS, VISION_SETTINGS
 
@@ -104,7 +103,7 @@ def command(
       egi train-game -V 27 -L 10 --cnn-from V13L5 --target-accuracy 0.95 --out V27L10
     """
     neural.refuse_together("cnn_from", [*VISION_SETTINGS], "which brings its own CNN and images")
-    require("torch")
+    neural.prepare_torch()
     given = {key: value for key, value in choices.items() if value is not None}
     settings, stopping = PRESETS[preset](vocabulary, length)
     stopping = replace(
