@@ -2,7 +2,7 @@
 
     python -m benchmarks.calibration [FAMILY...]
 
-Prints a line for each language and then the table of docs/analyze.md; fails if a target is missed.
+Prints a line for each language and then the counts for docs/analyze.md; fails on a missed target.
 """
 
 import sys

@@ -79,9 +79,9 @@ all-experiments: main-study $(SUITABILITY) $(CONSISTENCY)
 
 # Changes only when other corpora are named, and then everything is made again.
 SOURCE := $(OUT)/corpora.txt
-$(SOURCE): always
+$(SOURCE): $(if $(filter-out $(shell cat $(SOURCE) 2>/dev/null),$(CORPORA) $(POOLED)),always)
 	@mkdir -p $(@D)
-	@echo '$(CORPORA) $(POOLED)' | cmp -s - $@ || echo '$(CORPORA) $(POOLED)' > $@
+	@echo '$(CORPORA) $(POOLED)' > $@
 
 define copy-distinct
 @mkdir -p $(@D)

@@ -102,7 +102,7 @@ def consistency(results: Results, folder: Path) -> Iterator[str]:
             for measure in ("held_out_coverage", "gdl", "enumeration_gdl")
         )
         rows = [
-            [size, *(f"{score:.2f}" for score in scores), percent(share), f"{a:,.0f}", f"{b:,.0f}"]
+            [size, *(_f1(score) for score in scores), percent(share), f"{a:,.0f}", f"{b:,.0f}"]
             for size, scores, share, a, b in zip(sizes, f1, coverage, gdl, listing, strict=True)
         ]
         yield f"## {method}\n"
@@ -123,7 +123,7 @@ def _plot_matrix(sizes: list[int], f1: np.ndarray, stem: Path) -> None:
         axes.figure.colorbar(mesh, label="bracket F1")
         for (row, column), score in np.ndenumerate(f1):
             colour = "white" if score > 0.6 else "black"
-            axes.text(column, row, f"{score:.2f}", ha="center", va="center", color=colour)
+            axes.text(column, row, _f1(score), ha="center", va="center", color=colour)
         axes.set(xticks=cells, yticks=cells, xticklabels=sizes, yticklabels=sizes)
         axes.set(xlabel="messages in the pool", ylabel="messages in the other pool")
 
@@ -140,6 +140,11 @@ def _plot_by_size(sizes: list[int], curves: dict[str, list[float]], label: str, 
 def _mean(rows: list[Row], measure: str) -> float:
     values = [row[measure] for row in rows if row[measure] is not None]
     return float(np.mean(values)) if values else np.nan
+
+
+def _f1(score: float) -> str:
+    """There is no score where two grammars parse no message in common."""
+    return MISSING if np.isnan(score) else f"{score:.2f}"
 
 
 def _classes(row: Row) -> set[tuple[str, ...]]:

@@ -85,14 +85,18 @@ def study_language(language: Language, settings: StudySettings, crew: Crew) -> F
     ]
     scores = {trees: run.score for trees, run in trials[own].items()}
     treebank = own.parsers_trees()
+    models = own.held_out and simple_models(own.induction.corpus, own.held_out.corpus)
+    ngram_saving = 1 - models.ngram / models.per_position if models else 0.0
     return Findings(
         name,
         language.group,
         own.workshop,
-        Verdict(usage, settings.parser, scores, comparisons, same_shape_share(treebank)),
+        Verdict(
+            usage, settings.parser, scores, comparisons, same_shape_share(treebank), ngram_saving
+        ),
         trials[own],
         baselines,
-        own.held_out and simple_models(own.induction.corpus, own.held_out.corpus),
+        models,
         portray(read_grammar(best.file), treebank),
         extend(own, best, everything, language.meanings, crew),
     )

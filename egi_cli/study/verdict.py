@@ -99,6 +99,7 @@ class Verdict:
     scores: Mapping[str, float]  # with the parser's trees, and with each plain shape
     comparisons: Sequence[Comparison]
     same_shape: float  # see `same_shape_share`
+    ngram_saving: float = 0.0  # of the held-out bits under one distribution per position
 
     @property
     def score(self) -> float:

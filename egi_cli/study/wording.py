@@ -33,6 +33,7 @@ _HEADLINES = {
 }
 _FEW_MESSAGES = 300
 _CROWDED = 0.5
+_CLEAR_SAVING = 0.05
 
 
 def headline(verdict: Verdict) -> str:
@@ -78,6 +79,12 @@ def _on_usage(verdict: Verdict) -> Iterator[str]:
 
 
 def _on_baselines(verdict: Verdict) -> Iterator[str]:
+    missed = "positional" not in verdict.beats and verdict.ngram_saving >= _CLEAR_SAVING
+    if missed and verdict.usage.distinct >= _FEW_MESSAGES:
+        yield (
+            f"An n-gram model saves {verdict.ngram_saving:.0%} of a per-position model’s held-out"
+            " bits, so symbols may depend on each other in ways that cost a grammar too many rules."
+        )
     crowded = [c for c in verdict.comparisons if c.overlap >= _CROWDED and not c.beaten]
     if crowded:
         names = ", ".join(comparison.baseline for comparison in crowded)

@@ -25,7 +25,9 @@ def test_all_experiments_run_and_resume(sh, tmp_path):
     assert (tmp_path / "out/figures/consistency-paper-ccl.pdf").exists()
 
     (tmp_path / "corpora/V13L5_rand.txt").touch()
-    assert sh(f"{make} -n main-study").stdout.count("V13L5-random.pcfg") == 2
+    assert sh(f"{make} -n all-experiments").stdout.count("label-bmm") == 1
+    sh("cp -p -r corpora others")
+    assert sh(f"{make} -n all-experiments CORPORA=others").stdout.count("label-bmm") == 4
 
 
 def test_corpora_must_be_named(refusal):

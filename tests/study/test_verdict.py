@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -45,6 +47,7 @@ def test_each_rung_has_its_own_headline():
 
 def test_caveats_appear_only_when_they_apply():
     assert caveats(verdict()) == []
+    assert "n-gram" in caveats(replace(verdict(), ngram_saving=0.2))[0]
     assert "one shape" in caveats(verdict(same_shape=1))[0]
     assert "little room" in caveats(verdict(overlap=0.8))[0]
     assert "too few" in caveats(verdict(usage=Usage(100, 100, 10, 5, 5, 0.03)))[0]

@@ -62,7 +62,7 @@ if TYPE_CHECKING:
     type=click.IntRange(min=1),
     metavar="N",
     show_default="all cores",
-    help="Cores to use.",
+    help="Grammars to induce at a time.",
 )
 @options.seed
 @options.report_format
