@@ -25,7 +25,7 @@ SWEEPS = [
         "egi sample g.pcfg -n {size}",
         api="egi.sample(egi.read_grammar('g.pcfg'), {size})",
     ),
-    Sweep("refine", "egi refine g.pcfg m.txt", api=f"egi.refine({_READ})", size=1_000),
+    Sweep("refine", "egi refine g.pcfg m.txt", api=f"egi.refine({_READ})", size=200),
 ]
 
 _NLTK_MESSAGES = 3
