@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from egi_cli.core.corpus import symbol_order
 from egi_cli.core.errors import EgiError, quote
 from egi_cli.formats.files import STANDARD_STREAM
 
@@ -52,6 +53,11 @@ def group_of(pattern: str, *names: str) -> str:
         if found := find(pattern, name):
             return " ".join(filter(None, found.groups() or [found[0]])) or "all"
     raise EgiError(f"the pattern {quote(pattern)} finds no group in the name {quote(names[-1])}")
+
+
+def natural_order(name: str) -> list[tuple[bool, int, str]]:
+    """Sort key that puts `V6` before `V13`."""
+    return list(map(symbol_order, re.split(r"(\d+)", name)))
 
 
 def find(pattern: str, name: str) -> re.Match[str] | None:

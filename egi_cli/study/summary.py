@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from scipy.special import stdtr
 
 from egi_cli.core.errors import EgiError, quote
-from egi_cli.study.names import find, group_of
+from egi_cli.study.names import find, group_of, natural_order
 
 Result = Mapping[str, Any]
 
@@ -102,7 +102,7 @@ def gather(
         (members.baselines.setdefault(kind, []) if kind else members.runs).append(row)
     for label, members in groups.items():
         _drop_partial_baselines(label, members)
-    return dict(_with_runs(groups))
+    return dict(sorted(_with_runs(groups), key=lambda item: natural_order(item[0])))
 
 
 def describe(groups: Mapping[str, Group], measures: Sequence[str] = ()) -> list[Statistic]:

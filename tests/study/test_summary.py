@@ -36,9 +36,9 @@ def test_missing_values_are_left_out_and_counted():
 
 
 def test_names_group_without_their_seeds_or_by_a_pattern():
-    results = rows(V6L3s0=1, V6L3_seed1=1, V6L3_shuf=1, V6L5s0=1, epochs10=1, grand=1, V9_rand=1)
+    results = rows(V6L3s0=1, V6L3_seed1=1, V6L3_shuf=1, V6L5s0=1, epochs10=1, grand=1, V13_rand=1)
     groups = gather(results)
-    assert list(groups) == ["V6L3", "V6L5", "epochs10", "grand", "V9 rand"]
+    assert list(groups) == ["V6L3", "V6L5", "V13 rand", "epochs10", "grand"]
     assert (len(groups["V6L3"].runs), list(groups["V6L3"].baselines)) == (2, ["shuf"])
     assert len(gather(results[:4], group=r"V\d")["V6"].runs) == 3
     assert list(gather(results, group="", baseline="grand")["all"].baselines) == ["grand"]
