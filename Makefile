@@ -19,7 +19,7 @@ install: .venv/neural
 
 # Kernels are tested with bounds checks, which the cache keeps apart from the usual build.
 test: .venv/dev
-	NUMBA_BOUNDSCHECK=1 $(BIN)/python -m pytest -q -n auto $(TESTS)
+	NUMBA_BOUNDSCHECK=1 OMP_NUM_THREADS=1 $(BIN)/python -m pytest -q -n auto $(TESTS)
 
 lint: .venv/dev
 	$(BIN)/ruff check

@@ -8,8 +8,6 @@ import functools
 import os
 import subprocess
 import sys
-import time
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -17,6 +15,14 @@ from typing import NamedTuple
 ROOT = Path(__file__).parent.parent
 REFERENCE = Path(os.environ.get("EGI_REFERENCE", ROOT.parent / "shared"))
 _STATED_YARDSTICK = 0.21  # seconds, on the machine where the stated times were taken
+
+# A small process in between, since a child's peak memory starts from its parent's.
+_TIMER = """
+import resource, subprocess, sys, time
+shell, began = ["bash", "-o", "pipefail", "-c", sys.argv[1]], time.perf_counter()
+subprocess.run(shell, stdout=open("stdout", "w"), stderr=open("stderr", "w"), check=True)
+print(time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)
+"""
 
 
 class Skipped(Exception):
@@ -65,15 +71,11 @@ class Bench:
         env = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
         if threads:
             env["OMP_NUM_THREADS"] = str(threads)
-        with (self.folder / "stdout").open("w") as out, (self.folder / "stderr").open("w") as err:
-            began = time.perf_counter()
-            shell = ["bash", "-o", "pipefail", "-c", command]
-            process = subprocess.Popen(shell, cwd=self.folder, env=env, stdout=out, stderr=err)
-            _, status, usage = os.wait4(process.pid, 0)
-            seconds = time.perf_counter() - began
-        if status:
+        timer = [sys.executable, "-S", "-c", _TIMER, command]
+        done = subprocess.run(timer, cwd=self.folder, env=env, capture_output=True, text=True)
+        if done.returncode:
             raise RuntimeError(f"{command} failed: {(self.folder / 'stderr').read_text()}")
-        return Timing(seconds, usage.ru_maxrss / 1024)
+        return Timing(*map(float, done.stdout.split()))
 
     def time(self, command: str, threads: int | None = None) -> Timing:
         """The best of three runs, or of as many as start within ten seconds."""

@@ -11,7 +11,7 @@ PIPE = "egi parse-ccl m.txt | egi label-bmm -o g.pcfg"
 
 
 def start_up(bench: Bench) -> Iterator[Check]:
-    yield Check("`egi --help`", bench.time("egi --help"), "budget", stated(0.1))
+    yield Check("egi --help", bench.time("egi --help"), "budget", stated(0.1))
     bench.run(f"cp {ROOT}/data/game-V27L10.txt m.txt")
     timing = bench.run(f"export NUMBA_CACHE_DIR=cold; {PIPE}")
     yield Check("the pipe's first run, compiling", timing, "budget", stated(25))
@@ -20,10 +20,10 @@ def start_up(bench: Bench) -> Iterator[Check]:
 def ccl(bench: Bench) -> Iterator[Check]:
     paper = reference("corpora/paper")
     timing = bench.time(f"egi parse-ccl {paper}/V27L10s0_orig.txt")
-    yield Check("`parse-ccl`, 9,538 messages", timing, "original, -O2", stated(0.9))
+    yield Check("parse-ccl, 9,538 messages", timing, "original, -O2", stated(0.9))
     bench.run(f"cat {paper}/V27L10s?_full.txt > m.txt")
     timing = bench.time("egi parse-ccl m.txt")
-    yield Check("`parse-ccl`, 121,509 messages", timing, "original, -O2", stated(9.6), 5)
+    yield Check("parse-ccl, 121,509 messages", timing, "original, -O2", stated(9.6), 5)
 
 
 def bmm(bench: Bench) -> Iterator[Check]:
@@ -31,9 +31,9 @@ def bmm(bench: Bench) -> Iterator[Check]:
     for search, budget in ("paper", 2), ("best", 6):
         command = f"label-bmm --search {search}"
         timing = bench.time(f"egi {command} {trees}/V13L5s0_orig.trees")
-        yield Check(f"`{command}`, V13 L5", timing, "original", stated(185), 150)
+        yield Check(f"{command}, V13 L5", timing, "original", stated(185), 150)
         timing = bench.time(f"egi {command} {trees}/V27L10s0_orig.trees")
-        yield Check(f"`{command}`, V27 L10", timing, "budget", stated(budget), 1, 500)
+        yield Check(f"{command}, V27 L10", timing, "budget", stated(budget), 1, 500)
 
 
 def bmm_growth(bench: Bench) -> Iterator[Check]:
@@ -43,7 +43,7 @@ def bmm_growth(bench: Bench) -> Iterator[Check]:
     for search in "paper", "best":
         command = f"label-bmm --search {search}"
         small, large = (bench.time(f"egi {command} {size}.trees") for size in (10_000, 100_000))
-        job = f"`{command}`, 100,000 distinct messages"
+        job = f"{command}, 100,000 distinct messages"
         yield Check(job, large, "20 runs on 10,000", 20 * small.seconds, 1, 2000)
 
 
@@ -55,13 +55,14 @@ def size_many_lines(bench: Bench) -> Iterator[Check]:
 def size_longer_messages(bench: Bench) -> Iterator[Check]:
     corpus, _ = corpora.language(10_000, length=35, spread=5)
     yield _pipe(bench, corpus, "10,000 messages of about 35 symbols", 60)
-    timing = bench.time("egi evaluate g.pcfg --induction m.txt")
-    yield Check("`evaluate` on those", timing, "budget", stated(60))
 
 
 def size_longest_messages(bench: Bench) -> Iterator[Check]:
     corpus, _ = corpora.language(1000, length=5000)
     yield _pipe(bench, corpus, "1,000 messages of 5,000 symbols", 300, 4000)
+    # CCL leaves such messages flat, so try the deepest trees too.
+    timing = bench.time("egi parse-branching m.txt --shape left | egi label-bmm")
+    yield Check("the same, as left-branching trees", timing, "budget", stated(300), 1, 4000)
 
 
 def size_many_symbols(bench: Bench) -> Iterator[Check]:

@@ -1,7 +1,9 @@
 """Where torch computes, and in what precision. Only the neural stages import this."""
 
+import contextlib
 import ctypes
 import platform
+from collections.abc import Iterator
 
 import torch
 
@@ -46,3 +48,17 @@ def keep_freed_memory() -> None:
         libc, trim_threshold, mmap_threshold = ctypes.CDLL(None), -1, -3  # from <malloc.h>
         libc.mallopt(trim_threshold, 256 << 20)
         libc.mallopt(mmap_threshold, 32 << 20)
+
+
+@contextlib.contextmanager
+def single_threaded_torch() -> Iterator[None]:
+    """For small tensors, on which torch's threads only wait for each other.
+
+    Sums then never depend on the number of cores, which are free for threads of our own.
+    """
+    before = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)

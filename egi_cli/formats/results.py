@@ -95,18 +95,17 @@ def _parse_cell(key: str, cell: str) -> Any:
 
 def _read_json(text: Text) -> Iterator[Row]:
     """Objects, or arrays of them, one after another and laid out in any way."""
-    rest, decoder = "\n".join(text.lines).rstrip(), json.JSONDecoder()
-    while rest := rest.lstrip():
+    joined, decoder, end = "\n".join(text.lines), json.JSONDecoder(), 0
+    while start := re.compile(r"\S").search(joined, end):
         try:
-            value, end = decoder.raw_decode(rest)
+            value, end = decoder.raw_decode(joined, start.start())
         except (ValueError, RecursionError):
-            value, end = None, 0
+            value = None
         rows = value if isinstance(value, list) else [value]
         if not all(isinstance(row, dict) for row in rows):
-            line = "\n".join(text.lines).rstrip()[: -len(rest)].count("\n") + 1
+            line = joined.count("\n", 0, start.start()) + 1
             raise EgiError(f"{text.name}:{line}: this is not a JSON object of results")
         yield from map(_plain, rows)
-        rest = rest[end:]
 
 
 def _read_csv(text: Text, delimiter: str) -> Iterator[tuple[int, Row]]:

@@ -2,12 +2,13 @@
 
 import logging
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import torch
 
-from egi_cli.core.devices import choose_device, choose_precision
+from egi_cli.core.devices import choose_device, choose_precision, single_threaded_torch
 from egi_cli.core.errors import EgiError
 from egi_cli.core.progress import Progress, silent
 from egi_cli.formats.files import FileName
@@ -23,6 +24,7 @@ log = logging.getLogger(__name__)
 
 # A run's checkpoints, in the order in which they appear.
 PRETRAINING, VISION, GAME = "pretraining", "vision", "game"
+_SMALL_AGENTS = 128  # LSTM units
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,8 @@ def train_game(
         if not lender.has(VISION):
             raise EgiError(f"{lender}: its CNN is not trained yet; let that run go on first")
 
-    with run.claim():
+    small = settings.hidden <= _SMALL_AGENTS and settings.pixels < GameSettings.pixels
+    with run.claim(), single_threaded_torch() if small else nullcontext():
         _record_settings(run, settings, pretrainer)
         if not run.has(VISION):
             borrowed = lender and lender.read(VISION)
@@ -69,9 +72,8 @@ def train_game(
         vision = run.read(VISION)
         trainer = Trainer(frozen_game(settings, vision, dtype), place)
         _train(trainer, run, GAME, stopping, progress, vision["history"])
-    return Outcome(
-        trainer.steps, best_epoch(trainer.history), trainer.game.score(settings.test_set)
-    )
+        test = trainer.game.score(settings.test_set)
+    return Outcome(trainer.steps, best_epoch(trainer.history), test)
 
 
 def read_settings(run: RunFolder, part: str) -> GameSettings:

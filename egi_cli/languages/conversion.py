@@ -189,10 +189,9 @@ def _report(
         log.info("dropped %s", dropped)
     corpus, meanings = result
     log.info(
-        "kept %s messages of length %d to %d over %s symbols%s",
+        "kept %s messages of length %s over %s symbols%s",
         f"{len(corpus):,}",
-        corpus.lengths.min(),
-        corpus.lengths.max(),
+        " to ".join(map(str, sorted({corpus.lengths.min(), corpus.lengths.max()}))),
         f"{len(corpus.symbols):,}",
         f", with {len(meanings.attributes)} attributes" if meanings else "",
     )

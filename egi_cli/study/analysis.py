@@ -57,7 +57,7 @@ def analyze(
         study_language(language, settings, Crew(jobs, progress, done, len(languages)))
         for done, language in enumerate(languages)
     ]
-    progress("writing the report", len(languages), len(languages))
+    progress("Writing the report", len(languages), len(languages))
     study = Study(settings, Path(out), findings)
     write_records(study)
     write_report(study, command)

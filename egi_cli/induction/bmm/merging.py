@@ -83,7 +83,7 @@ def find_merges(
         made, accepted = _merge_until(contexts, heap, scratch, log, made, accepted, limit)
         if made < limit:
             return Merges(log.gone[:accepted], log.kept[:accepted], log.gains[:accepted])
-        progress("merging labels", made, len(frozen))
+        progress("Merging labels", made, len(frozen))
 
 
 @kernel

@@ -109,7 +109,7 @@ class _Schedule:
         for number in range(rounds):
             for _ in map_in_threads(step, active):
                 self.done += 1
-                self._progress("splitting and merging labels", self.done, self.rounds)
+                self._progress("Splitting and merging labels", self.done, self.rounds)
             bar = min(c.best.bits for c in climbs) * _HOPELESS if number else np.inf
             active = [c for c in active if c.rounds_without_gain < patience and c.best.bits < bar]
 

@@ -111,7 +111,7 @@ def _learn(text: _Text, words: int, progress: Progress) -> Lexicon:
         while row < last:
             lexicon = with_room(lexicon, EVENTS_PER_WORD * longest)
             row = _read(lexicon, text, row, last, _workspace(longest), no_spans)
-        progress("learning", last, len(text.offsets) - 1)
+        progress("Learning", last, len(text.offsets) - 1)
     return lexicon
 
 
@@ -126,7 +126,7 @@ def _parse(lexicon: Lexicon, text: _Text, progress: Progress) -> Ids:
     found = [np.zeros((0, 3), dtype=np.int32)]
     for spans in map_in_threads(parse_batch, batches(text.offsets, _BATCH)):
         found.append(spans)
-        progress("parsing", spans[-1, 0] + 1, len(text.offsets) - 1)
+        progress("Parsing", spans[-1, 0] + 1, len(text.offsets) - 1)
     return np.concatenate(found)
 
 

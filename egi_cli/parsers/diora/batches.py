@@ -1,6 +1,5 @@
-"""Cutting a corpus into messages of one length, and working on several such groups at once."""
+"""Cutting a corpus into messages of one length, and those into shards for the cores."""
 
-import contextlib
 import math
 from collections.abc import Iterator
 
@@ -33,14 +32,3 @@ def shards(tokens: Ids, device: torch.device) -> list[Indices]:
     cells = _CPU_CELLS if device.type == "cpu" else _GPU_CELLS
     most = max(1, cells // (length * (length + 1) // 2))
     return np.array_split(np.lexsort(tokens.T[::-1]), math.ceil(messages / most))
-
-
-@contextlib.contextmanager
-def single_threaded_torch() -> Iterator[None]:
-    """Leave the cores to our own threads, one per shard. Sums then never depend on their number."""
-    before = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(before)

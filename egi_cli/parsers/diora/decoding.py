@@ -11,12 +11,13 @@ import torch
 
 from egi_cli.core.arrays import Ids, Indices
 from egi_cli.core.corpus import Corpus
+from egi_cli.core.devices import single_threaded_torch
 from egi_cli.core.errors import EgiError, quote
 from egi_cli.core.limits import MAX_DIORA_LENGTH
 from egi_cli.core.progress import Progress, silent
 from egi_cli.core.threads import map_in_threads
 from egi_cli.core.treebank import Treebank
-from egi_cli.parsers.diora.batches import by_length, shards, single_threaded_torch
+from egi_cli.parsers.diora.batches import by_length, shards
 from egi_cli.parsers.diora.model import Diora
 from egi_cli.parsers.diora.spans import InsideCells
 

@@ -11,11 +11,13 @@ _KIND = "DIORA model"
 
 
 def save_diora(model: Diora, target: FileName) -> None:
+    """Write the weights and embeddings, atomically."""
     weights = {name: tensor.cpu() for name, tensor in model.state_dict().items()}
     write_checkpoint({"symbols": list(model.symbols), "weights": weights}, _KIND, target)
 
 
 def load_diora(source: FileName, device: str = "auto") -> Diora:
+    """Read a model that `save_diora` wrote. The file cannot run code."""
     saved = read_checkpoint(source, _KIND)
     try:
         weights, symbols = saved["weights"], tuple(saved["symbols"])

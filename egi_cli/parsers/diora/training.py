@@ -11,13 +11,13 @@ from torch.optim.adam import adam
 
 from egi_cli.core.arrays import Ids
 from egi_cli.core.corpus import Corpus
-from egi_cli.core.devices import choose_device, keep_freed_memory
+from egi_cli.core.devices import choose_device, keep_freed_memory, single_threaded_torch
 from egi_cli.core.errors import EgiError
 from egi_cli.core.limits import MAX_DIORA_LENGTH
 from egi_cli.core.progress import Progress, silent
 from egi_cli.core.threads import map_in_threads
 from egi_cli.core.vectors import Vectors
-from egi_cli.parsers.diora.batches import by_length, shards, single_threaded_torch
+from egi_cli.parsers.diora.batches import by_length, shards
 from egi_cli.parsers.diora.embeddings import learn_vectors
 from egi_cli.parsers.diora.model import Diora
 from egi_cli.parsers.diora.settings import DioraSettings
