@@ -33,7 +33,7 @@ SWEEPS = [
     ),
 ]
 
-_STEPS = 30
+_STEPS = 100  # the first few dozen are slower, while the heap grows
 _TRAINER = """
 from egi_cli.cli.neural import prepare_torch
 prepare_torch()

@@ -45,7 +45,8 @@ from egi_cli.induction.bmm.rules import Rules
 
 LOOK_AHEAD = 10
 _SLACK = 0.1  # bits; without it each merge would make thousands of tied bounds stale
-_MANY_USES, _MANY_LABELS, _REST = 16_000, 4000, 250
+_MANY_LABELS = 4000
+_WORK_PER_REST = 50_000_000  # of a label's uses times all labels; each buys one merge of rest
 _BATCH = 2000  # merges between returns to Python
 
 
@@ -103,8 +104,8 @@ def _merge_until(
             set_key(heap, label, -np.inf)
             continue
         # A label that absorbs thousands of rare ones must not walk all its rules for each.
-        if labels[label].uses > _MANY_USES and contexts.totals[0].nonterminals > _MANY_LABELS:
-            labels[label].rests_until = made + _REST
+        if contexts.totals[0].nonterminals > _MANY_LABELS:
+            labels[label].rests_until = made + labels[label].uses * len(labels) // _WORK_PER_REST
         partner, gain = best_partner(contexts, scratch, label)
         set_key(heap, label, gain)
         if partner == NONE or gain < heap.keys[heap.order[0]] - _SLACK:

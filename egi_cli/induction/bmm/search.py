@@ -48,7 +48,7 @@ def search_best(shapes: Shapes, seed: int, progress: Progress = silent) -> list[
     found = list(map_in_threads(lambda start: _score(start()), starts))
 
     climbs = [_Climb(_score(_label_plainly(shapes, p, symbols_apart=True)), rng) for p in plain]
-    schedule.run(_Climb.grow, climbs, schedule.rounds // 3, _GROWTH_PATIENCE)
+    schedule.run(_Climb.grow, climbs, schedule.growth_rounds, _GROWTH_PATIENCE)
     found = _ranked([*found, *(climb.best for climb in climbs)])
 
     climbs = [_Climb(candidate, rng) for candidate in found[:2]]
@@ -96,7 +96,8 @@ class _Schedule:
 
     def __init__(self, shapes: int, progress: Progress) -> None:
         # A round takes time in proportion to the shapes: small forests get more, huge ones fewer.
-        self.rounds = int(min(np.clip(1e6 / shapes, 32, 48), max(2e7 / shapes, 6)))
+        self.rounds = int(min(np.clip(1e6 / shapes, 32, 48), max(32 * (2e5 / shapes) ** 0.5, 6)))
+        self.growth_rounds = min(max(self.rounds // 3, 10), self.rounds // 2)
         self.patience = int(np.clip(1e5 / shapes, 4, 12))
         self.done = 0
         self._progress = progress
