@@ -24,6 +24,7 @@ _SECONDS_TO_UNWIND = 0.5
 
 
 def main() -> NoReturn:
+    _stand_in_for_closed_streams()
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     _watch_for_interrupt()
     gc.set_threshold(200_000)  # imports and readers make many objects and few cycles
@@ -65,6 +66,18 @@ def _say(text: str) -> None:
 class _RemarkHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         _say(record.getMessage())
+
+
+def _stand_in_for_closed_streams() -> None:
+    """A closed input is empty, a closed output fails, and closed errors are dropped."""
+    streams = (
+        ("stdin", "r", os.O_RDONLY),
+        ("stdout", "w", os.O_RDONLY),
+        ("stderr", "w", os.O_WRONLY),
+    )
+    for name, mode, access in streams:
+        if getattr(sys, name) is None:
+            setattr(sys, name, os.fdopen(os.open(os.devnull, access), mode))
 
 
 def _watch_for_interrupt() -> None:

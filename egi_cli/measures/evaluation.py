@@ -48,7 +48,7 @@ def evaluate(
 
     uses, best = parser.best_counts(induction, progress=_doing("induction", progress))
     inside = _inside_bits(parser, induction, best, _doing("induction", progress))
-    row: dict[str, Any] = {"name": name, "gdl": size, "total_dl": fit.total_of(size, best)}
+    row: dict[str, Any] = {"name": name, "gdl": size, "total_dl": fit.total_dl(size, best)}
     row["enumeration_gdl"] = structure.enumeration_gdl(induction)
     row |= _set_measures("induction", best, inside, size)
 

@@ -8,31 +8,15 @@ import numpy as np
 from egi_cli.chart import ChartParser
 from egi_cli.core.arrays import Floats
 from egi_cli.core.corpus import Corpus
-from egi_cli.core.description_length import gdl
 from egi_cli.core.grammar import Grammar
-from egi_cli.core.progress import Progress, silent
 
 _LEAVE_OUT_TRIALS = 2000
 
 
-def total_dl(grammar: Grammar, corpus: Corpus, *, progress: Progress = silent) -> float | None:
+def total_dl(grammar_bits: float, best_bits: Floats) -> float | None:
     """GDL plus the bits of the messages' best parses; None unless all of them parse."""
-    return total_of(gdl(grammar), ChartParser(grammar).best_bits(corpus, progress=progress))
-
-
-def total_of(grammar_bits: float, best_bits: Floats) -> float | None:
     total = grammar_bits + float(best_bits.sum())
     return total if math.isfinite(total) else None
-
-
-def backed_off_bits(
-    grammar: Grammar, induction: Corpus, held_out: Corpus, *, progress: Progress = silent
-) -> float:
-    """The mean cost of all held-out messages, with a unigram model for what the grammar misses."""
-    parser = ChartParser(grammar)
-    uses, _ = parser.best_counts(induction, progress=progress)
-    bits = parser.inside_bits(held_out, progress=progress)
-    return back_off(bits, miss_rate(grammar, induction, uses), induction, held_out)
 
 
 def back_off(bits: Floats, weight: float, induction: Corpus, held_out: Corpus) -> float:

@@ -61,6 +61,8 @@ def test_bad_input_is_one_line_and_no_file(refusal, tmp_path, text, problem):
     [
         ("egi parse-ccl missing.txt", 1, "missing.txt"),
         ("egi parse-ccl -o missing/out", 1, "folder does not exist"),
+        ("egi parse-ccl <&-", 1, "no messages"),
+        ("egi parse-ccl >&-", 1, "cannot write"),
         ("egi parse-ccl --learn -", 2, "standard input"),
         ("egi label-bmm -o x --trees-out ./x", 2, "same place"),
         ("egi label-bmm --search worst", 2, "--search"),

@@ -1,8 +1,11 @@
-"""Models saved in the first version of their formats. Never regenerate these files."""
+"""Files saved in the first version of their formats. Never regenerate these files."""
 
 import shutil
 from pathlib import Path
 
+import nltk
+
+from egi_cli.formats.grammar import read_grammar
 from egi_cli.formats.messages import read_messages
 from egi_cli.formats.runs import RunFolder
 from egi_cli.formats.treebank import format_trees, read_treebank
@@ -25,3 +28,11 @@ def test_a_run_speaks_as_it_did_and_trains_on(tmp_path):
 def test_a_diora_model_parses_as_it_did():
     trees = parse_with(load_diora(SAVED / "diora.pt"), read_treebank(SAVED / "diora.trees").corpus)
     assert "".join(format_trees(trees)) == (SAVED / "diora.trees").read_text()
+
+
+def test_a_grammar_and_its_treebank_with_escaped_symbols():
+    trees = read_treebank(SAVED / "labelled.trees")
+    assert list(trees.corpus) == [("(", "a"), ("'\"", "%28", "猫\\")]
+    rules = [rule for tree in trees.to_nltk() for rule in tree.productions()]
+    expected = nltk.induce_pcfg(nltk.Nonterminal("TOP"), rules).productions()
+    assert set(read_grammar(SAVED / "grammar.pcfg").to_nltk().productions()) == set(expected)

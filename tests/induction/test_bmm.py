@@ -24,7 +24,7 @@ from egi_cli.induction.bmm.rules import read_rules
 from egi_cli.induction.bmm.splitting import split_choices
 from egi_cli.languages.splits import split
 from egi_cli.languages.structured import structured
-from egi_cli.measures.fit import total_dl
+from egi_cli.measures.evaluation import evaluate
 from egi_cli.parsers.ccl import parse_ccl
 
 SEARCHES = ["best", "paper"]
@@ -268,6 +268,10 @@ def test_word_classes_of_structured_languages(symbols, length):
         assert all(any(each <= true for true in true_classes) for each in found)
         if (symbols, length) == (13, 5):
             assert found == true_classes
+
+
+def total_dl(grammar, corpus):
+    return evaluate(grammar, corpus, samples=0)["total_dl"]
 
 
 def test_totals_against_the_reference(shared):

@@ -58,8 +58,6 @@ def test_every_measure_of_a_case_worked_by_hand():
     # By length 1, 3 and 4: the share of the induction set, times those parsed or all those outside.
     parsed, outside = 2 * 2 / 27 + 3 / 81, 1 / 3 + 2 * 25 / 27 + 80 / 81
     assert row["overgeneration_low"] < parsed / outside < row["overgeneration_high"]
-    assert row["total_dl"] == fit.total_dl(GRAMMAR, INDUCTION)
-    assert row["held_out_backed_off_bits"] == fit.backed_off_bits(GRAMMAR, INDUCTION, HELD_OUT)
 
 
 def test_what_does_not_exist_is_none_and_the_keys_stay_the_same():
@@ -85,7 +83,8 @@ def test_the_backed_off_model_is_a_distribution():
     unparsed = Corpus.from_messages(["z"])
     # Only `c` and `b b c c` use a rule that no other message does: the weight is (2 + 1) / (4 + 2).
     expected = 1 + fit.unigram_bits(INDUCTION, unparsed)[0]
-    assert fit.backed_off_bits(GRAMMAR, INDUCTION, unparsed) == pytest.approx(expected)
+    row = evaluate(GRAMMAR, INDUCTION, held_out=unparsed)
+    assert row["held_out_backed_off_bits"] == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("left_out", [1, 3, 20])
