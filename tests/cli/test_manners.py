@@ -4,7 +4,6 @@ import os
 import pty
 import signal
 import subprocess
-import time
 
 import nltk
 import pytest
@@ -98,7 +97,7 @@ def test_progress_on_a_terminal_and_ctrl_c(sh, tmp_path, large):
     while b"labels" not in shown:
         shown += os.read(screen, 1000)
     process.send_signal(signal.SIGINT)
-    assert process.wait() == 130
+    assert process.wait(timeout=60) == 130
     assert sorted(path.name for path in tmp_path.iterdir()) == ["large.txt", "trees"]
     os.close(screen)
 
@@ -108,9 +107,7 @@ def test_ctrl_c_while_waiting_for_input():
     process.stdin.write(b"a b\n" * 100_000)  # more than a pipe holds, so it has begun to read
     process.stdin.flush()
     process.send_signal(signal.SIGINT)
-    while process.poll() is None:
-        time.sleep(0.02)
-    assert (process.returncode, process.communicate()[1].strip()) == (130, b"")
+    assert (process.wait(timeout=60), process.communicate()[1].strip()) == (130, b"")
 
 
 @pytest.mark.parametrize(
