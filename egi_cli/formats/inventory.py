@@ -38,6 +38,7 @@ def split_word(text: str) -> Word:
 
 
 def read_inventory(source: FileName) -> Inventory:
+    """Read the words that `segment` saved, to cut other messages into them."""
     name, lines = read_text(source)
     header = _HEADER.fullmatch(lines[0].strip())
     if header is None:
@@ -60,6 +61,7 @@ def read_inventory(source: FileName) -> Inventory:
 
 
 def write_inventory(inventory: Inventory, target: FileName) -> None:
+    """Write the words and their neighbours' counts, atomically."""
     entries = sorted(inventory.pairs.items(), key=lambda entry: (-entry[1], entry[0]))
     lines = [
         f"{count} {join_word(first) or JOINER} {join_word(second) or JOINER}\n"
