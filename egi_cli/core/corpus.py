@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import chain, pairwise
+from itertools import chain, count, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -150,8 +151,9 @@ class Corpus:
 
 def intern(words: Sequence[str]) -> tuple[list[str], Ids]:
     """The distinct words in order of first occurrence, and each word's index among them."""
-    index = {word: number for number, word in enumerate(dict.fromkeys(words))}
-    return list(index), np.fromiter(map(index.__getitem__, words), np.int32, len(words))
+    index: defaultdict[str, int] = defaultdict(count().__next__)
+    ids = np.fromiter(map(index.__getitem__, words), np.int32, len(words))
+    return list(index), ids
 
 
 def _spell(message: Iterable[object]) -> list[str]:

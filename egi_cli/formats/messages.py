@@ -1,15 +1,13 @@
 """Messages: one a line, with white space between the symbols."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator
-from itertools import count
 from typing import NamedTuple
 
 import numpy as np
 
 from egi_cli.core.arrays import Ids, Indices, batches
-from egi_cli.core.corpus import Corpus, Origin
+from egi_cli.core.corpus import Corpus, Origin, intern
 from egi_cli.core.errors import EgiError, quote
 from egi_cli.core.limits import MAX_LENGTH, MAX_MESSAGES, MAX_SYMBOLS
 from egi_cli.formats import doubts, notation
@@ -74,9 +72,7 @@ def write_messages(corpus: Corpus, target: FileName, *, mark_doubtful: bool = Tr
 
 
 def filled_lines(text: Text) -> Lines:
-    index: defaultdict[str, int] = defaultdict(count().__next__)
-    ids = np.fromiter(map(index.__getitem__, text.lines), np.int32, len(text.lines))
-    distinct = list(index)
+    distinct, ids = intern(text.lines)
     filled = [bool(line.strip()) and AS_IS_MARK not in line for line in distinct]
     as_is = any(AS_IS_MARK in line for line in distinct)
     rows = np.flatnonzero(np.array(filled)[ids])

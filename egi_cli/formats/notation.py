@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from decimal import Decimal
 from itertools import count
 from typing import NamedTuple
@@ -13,7 +13,7 @@ from egi_cli.core.arrays import Ids, Indices, batches, gather, offsets_of
 from egi_cli.core.corpus import Corpus, Origin, intern
 
 _BATCH = 1 << 20
-_LINE_END = "\0"  # cannot occur in decoded text
+LINE_END = "\0"  # cannot occur in decoded text
 
 _NUMBER = r"(?:-?[0-9]++(?:\.[0-9]*+)?(?:[eE][-+][0-9]{1,2})?|nan|NaN)"
 _ITEM = rf"""(?:{_NUMBER}|"{_NUMBER}"|'{_NUMBER}'|(?:np\.\w+|tensor)\({_NUMBER}\))"""
@@ -102,15 +102,18 @@ def expand(corpus: Corpus, spellings: Sequence[Sequence[str]]) -> Corpus:
     return Corpus(table.symbols, table.tokens[positions], offsets[corpus.offsets], corpus.origin)
 
 
-def tokenise(lines: list[str], max_symbols: float = np.inf) -> tuple[list[str], Ids, Indices]:
+def tokenise(
+    lines: list[str], max_symbols: float = np.inf, space_out: Callable[[str], str] = str
+) -> tuple[list[str], Ids, Indices]:
     """Split lines at white space: the distinct words, each word's index, and each line's offset.
 
     It stops early, with part of the result, once there are more than `max_symbols` words.
+    `space_out` may first move the spaces in a run of lines, which have `LINE_END` between them.
     """
-    index: defaultdict[str, int] = defaultdict(count().__next__, {_LINE_END: -1})
+    index: defaultdict[str, int] = defaultdict(count().__next__, {LINE_END: -1})
     tokens, lengths = [np.empty(0, np.int32)], [np.empty(0, np.int64)]
     for first, last in batches(offsets_of(list(map(len, lines))), _BATCH):
-        words = f" {_LINE_END} ".join([*lines[first:last], ""]).split()
+        words = space_out(f" {LINE_END} ".join([*lines[first:last], ""])).split()
         ids = np.fromiter(map(index.__getitem__, words), np.int32, len(words))
         tokens.append(ids[ids >= 0])
         lengths.append(np.diff(np.flatnonzero(ids < 0), prepend=-1) - 1)

@@ -14,12 +14,11 @@ from egi_cli.core.limits import MAX_LENGTH, MAX_MESSAGES, MAX_SYMBOLS
 from egi_cli.core.treebank import UNLABELLED, Treebank
 from egi_cli.formats.escapes import Escapes
 from egi_cli.formats.files import FileName, Text, read_text, write_text
-from egi_cli.formats.notation import is_number_list
+from egi_cli.formats.notation import LINE_END, is_number_list, tokenise
 
 # NLTK reads a backslash before a bracket as an escape, so backslashes are reserved too.
 _ESCAPES = Escapes("()\\")
-_LINE_END = "\0"  # cannot occur in decoded text
-_BATCH = 1 << 20
+_BATCH = 1 << 18  # symbols written at a time
 
 
 class _Tokens(NamedTuple):
@@ -58,7 +57,7 @@ def format_trees(treebank: Treebank) -> Iterator[str]:
     symbols = [f" {_ESCAPES.escape(symbol)}" for symbol in treebank.corpus.symbols]
     openings = [f"{gap}({_ESCAPES.escape(label)}" for gap in " \n" for label in treebank.labels]
     pieces = np.array([*symbols, *openings, ")"], dtype=object)
-    for first, last in batches(treebank.corpus.offsets, _BATCH // 4):
+    for first, last in batches(treebank.corpus.offsets, _BATCH):
         part = treebank.take(np.arange(first, last))
         tokens = part.corpus.tokens_in(treebank.corpus.symbols)
         starts, ends = part.token_spans()
@@ -124,16 +123,15 @@ def _parse(text: Text) -> Treebank:
 
 
 def _tokenise(lines: list[str]) -> _Tokens:
-    index = {_LINE_END: 0}
-    parts = []
-    for first, last in batches(offsets_of(list(map(len, lines))), 4 * _BATCH):
-        text = f" {_LINE_END} ".join([*lines[first:last], ""])
-        text = re.sub(rf"\(\s+(?=[^\s{_LINE_END}])", "(", text)
-        words, ids = intern(text.replace("(", " (").replace(")", " ) ").split())
-        parts.append(np.array([index.setdefault(w, len(index)) for w in words], np.int32)[ids])
-    ids = np.concatenate(parts)
-    line_numbers = np.cumsum(ids == 0, dtype=np.int32) + 1
-    return _Tokens(list(index), ids[ids > 0], line_numbers[ids > 0])
+    words, ids, offsets = tokenise(lines, space_out=_space_brackets)
+    numbers = np.arange(1, len(offsets), dtype=np.int32)
+    return _Tokens(words, ids, np.repeat(numbers, np.diff(offsets)))
+
+
+def _space_brackets(text: str) -> str:
+    """Join each opening bracket to its label, and set all brackets off from their neighbours."""
+    text = re.sub(rf"\(\s+(?=[^\s{LINE_END}])", "(", text)
+    return text.replace("(", " (").replace(")", " ) ")
 
 
 def _names(tokens: _Tokens, where: Indices | np.ndarray) -> tuple[list[str], Ids]:
