@@ -26,8 +26,9 @@ def main() -> int:
     sweeps: list[Sweep] = []
     for found in pkgutil.iter_modules(cases.__path__):
         module = import_module(f"{cases.__name__}.{found.name}")
-        targets += [t for t in module.TARGETS if arguments.only in f"{found.name} {t.__name__}"]
-        sweeps += [s for s in module.SWEEPS if arguments.only in f"{found.name} {s.name}"]
+        its_targets, its_sweeps = (getattr(module, kind, []) for kind in ("TARGETS", "SWEEPS"))
+        targets += [t for t in its_targets if arguments.only in f"{found.name} {t.__name__}"]
+        sweeps += [s for s in its_sweeps if arguments.only in f"{found.name} {s.name}"]
 
     missed = 0
     with tempfile.TemporaryDirectory() as scratch:
