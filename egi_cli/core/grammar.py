@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from egi_cli.core.arrays import Floats, Ids, Indices, Mask, gather
+from egi_cli.core.notebook import Drawable
 
 if TYPE_CHECKING:
     import nltk
@@ -29,7 +30,7 @@ class Rule(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Grammar:
+class Grammar(Drawable):
     """A PCFG whose start label is `labels[START]`.
 
     Rule `r` rewrites label `lhs[r]` as `rhs[offsets[r]:offsets[r + 1]]`, which is never empty.

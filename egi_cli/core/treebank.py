@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from egi_cli.core.arrays import Ids, Indices, Mask, gather, offsets_of
 from egi_cli.core.corpus import Corpus
+from egi_cli.core.notebook import DrawableAsSvg
 
 if TYPE_CHECKING:
     import nltk
@@ -20,7 +21,7 @@ NO_PARSE = "NOPARSE"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Treebank:
+class Treebank(DrawableAsSvg):
     """Trees over the messages of a corpus.
 
     The nodes of tree `i` are `offsets[i]:offsets[i + 1]`, in pre-order, so the root is first.

@@ -1,18 +1,17 @@
 """Pictures of trees, as text and as SVG. Both come from one layout on a grid of characters."""
 
 import html
-import unicodedata
 from collections.abc import Iterator
-from functools import lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
 from egi_cli.core.limits import MAX_CHART_LENGTH
 from egi_cli.core.treebank import Treebank
+from egi_cli.formats.drawing.grid import COLUMN, FONT, LABEL_STYLE, svg_document, text_width
 from egi_cli.formats.tables import printable
 
 _GAP = 2  # columns between leaves
-_COLUMN, _ROW, _FONT = 8.4, 38, 14  # in SVG, pixels
+_ROW = 38  # in SVG, pixels
 
 
 class _Node(NamedTuple):
@@ -29,17 +28,10 @@ class _Layout(NamedTuple):
     width: int
 
 
-def draw(treebank: Treebank, *, svg: bool = False) -> str:
-    """All the trees, one under another, as text or as one SVG document."""
+def draw_trees(treebank: Treebank, svg: bool) -> str:
+    """All the trees, one under another."""
     treebank.corpus.refuse_longer_than(MAX_CHART_LENGTH, "drawing")
     return _svg(list(_layouts(treebank))) if svg else "\n".join(map(_text, _layouts(treebank)))
-
-
-@lru_cache(maxsize=4096)
-def _width(text: str) -> int:
-    """The columns that the text takes on a terminal."""
-    spacing = (c for c in text if not unicodedata.combining(c))
-    return sum(2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in spacing)
 
 
 def _layouts(treebank: Treebank) -> Iterator[_Layout]:
@@ -53,9 +45,9 @@ def _layouts(treebank: Treebank) -> Iterator[_Layout]:
 
 def _layout(leaves: list[str], spans: list[tuple[str, int, int]]) -> _Layout:
     # A label is centred within its span, so it fits if the cells at both ends could hold half.
-    cells = [_width(leaf) for leaf in leaves]
+    cells = [text_width(leaf) for leaf in leaves]
     for label, start, end in spans:
-        needed = _width(label) - (_GAP if end - start > 1 else 0)
+        needed = text_width(label) - (_GAP if end - start > 1 else 0)
         cells[start], cells[end - 1] = max(cells[start], needed), max(cells[end - 1], needed)
     edges = [0, *accumulate(cell + _GAP for cell in cells)]
     nodes = [_Node(leaf, edges[i] + (cells[i] - 1) // 2, 0, []) for i, leaf in enumerate(leaves)]
@@ -72,7 +64,7 @@ def _text(layout: _Layout) -> str:
     """Even rows hold labels and odd rows branches, counted from the leaves up."""
     rows = [[" "] * layout.width for _ in range(2 * layout.nodes[-1].height + 1)]
     for text, column, height, children in layout.nodes:
-        width = _width(text)
+        width = text_width(text)
         left = max(column - (width - 1) // 2, 0)
         rows[2 * height][left : left + width] = [text, *[""] * (width - 1)]
         if not children:
@@ -90,25 +82,21 @@ def _text(layout: _Layout) -> str:
 
 def _svg(layouts: list[_Layout]) -> str:
     tops = [0, *accumulate((layout.nodes[-1].height + 1) * _ROW for layout in layouts)]
-    width, height = round((max(layout.width for layout in layouts) + 2) * _COLUMN), tops[-1]
     trees = "".join(_svg_tree(*placed) for placed in zip(layouts, tops[1:], strict=True))
-    return (
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}"'
-        f' viewBox="0 0 {width} {height}" font-family="monospace" font-size="{_FONT}"'
-        f' text-anchor="middle">\n{trees}</svg>\n'
-    )
+    columns = max((layout.width for layout in layouts), default=0)
+    return svg_document(trees, columns, tops[-1], "middle")
 
 
 def _svg_tree(layout: _Layout, bottom: int) -> str:
     def place(node: _Node) -> tuple[float, int]:
         """The middle of the node's baseline."""
-        return round((node.column + 1.5) * _COLUMN, 1), bottom - _FONT - node.height * _ROW
+        return round((node.column + 1.5) * COLUMN, 1), bottom - FONT - node.height * _ROW
 
     lines, texts = [], []
     for node in layout.nodes:
         x, y = place(node)
-        style = 'fill="#1f5fa8"' if node.children else 'font-weight="bold"'
+        style = LABEL_STYLE if node.children else 'font-weight="bold"'
         texts.append(f'<text x="{x}" y="{y}" {style}>{html.escape(node.text)}</text>')
         for child_x, child_y in map(place, node.children):
-            lines.append(f"M{x} {y + 5}L{child_x} {y + _ROW - _FONT}V{child_y - _FONT}")
+            lines.append(f"M{x} {y + 5}L{child_x} {y + _ROW - FONT}V{child_y - FONT}")
     return f'<g><path d="{"".join(lines)}" fill="none" stroke="#777"/>{"".join(texts)}</g>\n'
