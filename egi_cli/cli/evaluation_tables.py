@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from egi_cli.core.classes import overlap_heavily
 from egi_cli.formats.results import Row
 from egi_cli.formats.tables import MISSING, Table, number, percent
 
@@ -14,7 +15,7 @@ _BAR = 30
 def evaluation_tables(row: Row) -> list[Table]:
     tables = [_size(row), _fit(row), _overgeneration(row), _structure(row)]
     if row["word_classes"]:
-        tables.append(_word_classes(row["word_classes"]))
+        tables.append(_word_classes(row["word_classes"], row["terminals"]))
     if row["depths"]:
         tables.append(_depths(row["depths"]))
     return [*tables, Table("Signature", [], [], note=row["signature"])]
@@ -64,7 +65,7 @@ def _overgeneration(row: Row) -> Table:
 
 def _structure(row: Row) -> Table:
     lines = [
-        ["Recursive rules", number(row["recursive_rules"])],
+        ["Rules with their own label as a child (recursive)", number(row["recursive_rules"])],
         ["Symbols per preterminal", number(row["terminals_per_preterminal"], 1)],
         ["Preterminals per symbol", number(row["preterminals_per_terminal"], 1)],
         ["Groups: right sides made of preterminals", number(row["preterminal_groups"])],
@@ -74,7 +75,14 @@ def _structure(row: Row) -> Table:
     return Table("Structure", [], lines)
 
 
-def _word_classes(classes: Sequence[Sequence[str]]) -> Table:
+def _word_classes(classes: Sequence[Sequence[str]], alphabet: int) -> Table:
+    sizes = list(map(len, classes))
+    if overlap_heavily(sizes, alphabet):
+        note = (
+            f"{len(classes):,} classes overlap, with {sum(sizes) / len(sizes):.1f} symbols each on"
+            " average. `egi draw` shows them in their rules, and --format json lists them."
+        )
+        return Table("Word classes", [], [], note=note)
     lines = []
     for symbols in sorted(classes, key=len, reverse=True)[:_MOST_CLASSES]:
         rest = f" … ({len(symbols):,} in all)" if len(symbols) > _MOST_SYMBOLS else ""

@@ -1,12 +1,14 @@
 """What a grammar's rules and trees look like, apart from how well they fit."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from egi_cli.chart import ChartParser
-from egi_cli.core.arrays import Indices, Mask, batches, row_numbers
+from egi_cli.core.arrays import Indices, batches, row_numbers
+from egi_cli.core.classes import Class, find_classes
 from egi_cli.core.corpus import Corpus
 from egi_cli.core.description_length import count_nonterminals, gdl_of_counts
 from egi_cli.core.grammar import START, Grammar
@@ -18,21 +20,19 @@ _SYMBOLS_AT_ONCE = 1 << 20  # bounds the memory that trees take
 
 def describe(grammar: Grammar) -> dict[str, Any]:
     """Counts of rules and labels, the word classes, and the groups that they form."""
-    is_preterminal = _preterminals(grammar)
-    classes = _symbols_of(grammar, is_preterminal)
-    memberships = sum(map(len, classes))
-    groups = _groups(grammar, is_preterminal)
+    preterminals, classes = _symbols_of_preterminals(grammar), find_classes(grammar)
+    memberships = sum(map(len, preterminals.values()))
+    groups = _groups(grammar, [*preterminals, *classes])
     generators = {lhs for lhs, _ in groups}
-    rule_of_item = row_numbers(grammar.offsets)
     return {
         "rules": len(grammar),
         "nonterminals": count_nonterminals(grammar),
-        "preterminals": len(classes),
+        "preterminals": len(preterminals),
         "terminals": len(grammar.symbols),
-        "recursive_rules": len(set(rule_of_item[grammar.rhs == grammar.lhs[rule_of_item]])),
-        "terminals_per_preterminal": memberships / len(classes) if classes else None,
+        "recursive_rules": _count_recursive(grammar),
+        "terminals_per_preterminal": memberships / len(preterminals) if preterminals else None,
         "preterminals_per_terminal": memberships / len(grammar.symbols),
-        "word_classes": [[grammar.symbols[s] for s in c] for c in classes if len(c) > 1],
+        "word_classes": _word_classes(grammar, classes),
         "preterminal_groups": len({rhs for _, rhs in groups}),
         "group_generators": len(generators),
         "groups_per_generator": len(groups) / len(generators) if generators else None,
@@ -57,34 +57,60 @@ def depth_histogram(
 
 
 def _depths(trees: Treebank) -> Indices:
-    """A flat tree has depth 1, and a node whose only child is a symbol does not count."""
-    ancestors = trees.node_depths()
-    has_child_node = np.append(np.diff(ancestors) > 0, False)
-    counted = has_child_node | (trees.ends - trees.starts > 1) | (ancestors == 0)
-    return np.maximum.reduceat(ancestors + counted, trees.offsets[:-1])
+    """A flat tree has depth 1, and a node with one child does not count."""
+    brackets = trees.brackets()
+    return np.maximum.reduceat(brackets.node_depths(), brackets.offsets[:-1]) + 1
 
 
-def _preterminals(grammar: Grammar) -> Mask:
-    """Which labels, the start aside, can rewrite as one symbol."""
-    is_preterminal = np.zeros(len(grammar.labels), dtype=bool)
-    is_preterminal[grammar.lhs[grammar.lexical]] = True
-    is_preterminal[START] = False
-    return is_preterminal
+def _unary_rules(grammar: Grammar) -> Iterator[tuple[int, int]]:
+    """The label and the child, a label or a symbol, of each rule with one child."""
+    rules = np.flatnonzero(np.diff(grammar.offsets) == 1)
+    children = grammar.rhs[grammar.offsets[rules]]
+    return zip(grammar.lhs[rules].tolist(), children.tolist(), strict=True)
 
 
-def _symbols_of(grammar: Grammar, is_preterminal: Mask) -> list[list[int]]:
-    """Each preterminal's symbols, in the order of the symbol table."""
-    rules = np.flatnonzero(is_preterminal[grammar.lhs] & grammar.lexical)
-    symbols = ~grammar.rhs[grammar.offsets[rules]]
-    classes = defaultdict(set)
-    for label, symbol in zip(grammar.lhs[rules].tolist(), symbols.tolist(), strict=True):
-        classes[label].add(symbol)
-    return sorted(map(sorted, classes.values()))
+def _symbols_of_preterminals(grammar: Grammar) -> dict[int, set[int]]:
+    symbols = defaultdict(set)
+    for label, child in _unary_rules(grammar):
+        if label != START and child < 0:
+            symbols[label].add(~child)
+    return symbols
 
 
-def _groups(grammar: Grammar, is_preterminal: Mask) -> set[tuple[int, bytes]]:
-    """The distinct rules with two or more children, all of them preterminals or symbols."""
+def _word_classes(grammar: Grammar, classes: dict[int, Class]) -> list[list[str]]:
+    """The distinct sets of several symbols: of each class, and of each other label but the start.
+
+    Such a label has the symbols that it rewrites as, directly or through a class of one symbol.
+    """
+    symbols = defaultdict(set, {label: set(members) for label, members in classes.items()})
+    for label, child in _unary_rules(grammar):
+        members = [~child] if child < 0 else list(classes.get(child, ()))
+        if label != START and label not in classes and len(members) == 1:
+            symbols[label].update(members)
+    distinct = {tuple(sorted(members)) for members in symbols.values() if len(members) > 1}
+    return [[grammar.symbols[symbol] for symbol in members] for members in sorted(distinct)]
+
+
+def _count_recursive(grammar: Grammar) -> int:
+    """The rules with a child that is their own label, or rewrites as it by unary rules alone."""
+    parents = defaultdict(set)
+    for label, child in _unary_rules(grammar):
+        parents[child].add(label)
+    size = len(grammar.labels)
+    pairs = []  # label * size + a label that can become it
+    for label in range(size):
+        found = above = {label}
+        while above := {parent for child in above for parent in parents[child]} - found:
+            found = found | above
+        pairs += [label * size + each for each in found]
+    rules = row_numbers(grammar.offsets)[grammar.rhs >= 0]
+    keys = grammar.lhs[rules].astype(np.int64) * size + grammar.rhs[grammar.rhs >= 0]
+    return len(np.unique(rules[np.isin(keys, pairs)]))
+
+
+def _groups(grammar: Grammar, word_labels: list[int]) -> set[tuple[int, bytes]]:
+    """The distinct rules with two or more children, all of them symbols or among these labels."""
     offsets = grammar.offsets
-    low = (grammar.rhs < 0) | is_preterminal[np.maximum(grammar.rhs, 0)]
+    low = (grammar.rhs < 0) | np.isin(grammar.rhs, word_labels)
     rules = np.flatnonzero(np.logical_and.reduceat(low, offsets[:-1]) & (np.diff(offsets) > 1))
     return {(grammar.lhs[r], grammar.rhs[offsets[r] : offsets[r + 1]].tobytes()) for r in rules}

@@ -19,7 +19,7 @@ from egi_cli.cli import options
     "--count",
     type=click.IntRange(min=1),
     metavar="N",
-    show_default="all trees, or 60 rules",
+    show_default="all, or 40 rules of a large grammar",
     help="Draw only the first N trees, or the N commonest rules.",
 )
 @click.option("--full", is_flag=True, help="Write out every rule and every class of a grammar.")

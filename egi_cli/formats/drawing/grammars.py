@@ -7,37 +7,41 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
+import numpy as np
+
 from egi_cli.core.classes import Class, overlap_heavily
 from egi_cli.core.grammar import Grammar
 from egi_cli.formats.drawing.grid import COLUMN, FONT, pad, svg_document, text_width
 from egi_cli.formats.drawing.outline import Entry, Outline, Slot
 from egi_cli.formats.tables import percent, printable
 
-_RULES = 60  # shown by default
+_SMALL = 300  # phrasal rules, up to which all are shown by default
+_RULES = 40  # shown by default of a larger grammar, or of templates
 _WIDTH = 100  # columns, past which alternatives take a line each
 _IN_PLACE = 12  # symbols; a larger class that is used twice is written once, under its label
 _LISTED = 20  # symbols shown of one class
-_SURE = 0.9  # the probability from which a template's symbol goes unmarked
 _LINE = 20  # pixels
 _LOOKS_LIKE_NOTATION = re.compile(r"[|→…]|[{~'].*|.*\}")
 
 
 def draw_grammar(grammar: Grammar, svg: bool, count: int | None, full: bool) -> str:
     outline = Outline(grammar)
-    entries = outline.commonest(count or (len(grammar) if full else _RULES))
     sizes = [len(symbols) for symbols in outline.classes.values()]
     templates = not full and overlap_heavily(sizes, len(grammar.symbols))
+    whole = full or (not templates and np.count_nonzero(~grammar.lexical) <= _SMALL)
+    entries = outline.commonest(count or (len(grammar) if whole else _RULES))
     lines = list(_Page(grammar, entries, templates, full).lines())
 
     notes = []
     if templates:
         notes.append(
-            f"The {len(sizes):,} classes overlap, so each is shown as its likeliest symbol;"
-            f" ~ marks one that is less than {_SURE:.0%} sure."
+            f"The {len(sizes):,} classes overlap, so each is shown as its likeliest symbol,"
+            " after ~ if it gives that symbol at most half of the time."
         )
     if missing := len(outline.labels) - len(entries):
         notes.append(f"The rules of {missing:,} more label{'s' * (missing > 1)} are left out.")
     if notes:
+        notes += [] if full else ["`egi draw --full` shows everything."]
         lines += ["", *textwrap.wrap(" ".join(notes), _WIDTH)]
     return _svg(lines) if svg else "".join(f"{line}\n" for line in lines)
 
@@ -95,7 +99,7 @@ class _Page:
             return self._labels[slot.label]
         likeliest, probability = next(iter(slot.symbols.items()))
         if self._templates or len(slot.symbols) == 1:
-            return "~" * (probability < _SURE) + self._symbols[likeliest]
+            return "~" * (probability <= 0.5) + self._symbols[likeliest]
         return self._class(slot.symbols)
 
     def _class(self, symbols: Class) -> str:

@@ -17,8 +17,8 @@ def draw(
 ) -> str:
     """A treebank's trees, or a grammar's rules, as text or as one SVG document.
 
-    `count` keeps the first trees (by default all), or the commonest rules (by default 60).
-    With `full`, a grammar's classes are written out whole, and by default so are all its rules.
+    `count` keeps the first trees, or the commonest rules. By default a large grammar is cut
+    short; with `full` it is not, and its classes are written out whole.
     """
     if count is not None and count < 1:
         raise EgiError(f"count must be at least 1, not {count}")
