@@ -3,16 +3,22 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, count, pairwise
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from egi_cli.core.arrays import Ids, Indices, distinct_rows, gather, offsets_of
-from egi_cli.core.errors import EgiError, quote
+from egi_cli.core.arrays import Ids, Indices, Mask, batches, distinct_rows, gather, offsets_of
+from egi_cli.core.errors import EgiError
+
+if TYPE_CHECKING:
+    from egi_cli.core.coercion import CorpusLike, Symbol, Symbols
+
+EMPTY = "<empty>"
+"""The one symbol of a message in which nothing was said."""
 
 
 class Origin(NamedTuple):
@@ -63,20 +69,17 @@ class Corpus:
         table = tuple(symbols[i] for i in kept)
         return cls(table, renumbered[ids], np.ascontiguousarray(offsets, dtype=np.int64), origin)
 
-    @classmethod
+    @staticmethod
     def from_messages(
-        cls, messages: Iterable[str | Iterable[object]], origin: Origin | None = None
+        messages: CorpusLike, eos: Symbol | None = None, drop: Symbols = ()
     ) -> Corpus:
-        """Build a corpus from sequences of symbols, or from strings with spaces between them."""
-        rows = [m.split() if isinstance(m, str) else _spell(m) for m in messages]
-        symbols, tokens = intern(list(chain.from_iterable(rows)))
-        corpus = cls.from_arrays(symbols, tokens, offsets_of([len(row) for row in rows]), origin)
-        if not corpus.lengths.all():
-            raise EgiError(f"{corpus.locate(int(corpus.lengths.argmin()))}: the message is empty")
-        for symbol in symbols:
-            if symbol.split() != [symbol]:
-                raise EgiError(f"the symbol {quote(symbol)} is empty or holds white space")
-        return corpus
+        """Build a corpus from strings, lists, a tensor, an array, a frame or a series.
+
+        Each message is cut before its first `eos`, and loses the symbol or symbols `drop`.
+        """
+        from egi_cli.core.coercion import as_corpus
+
+        return as_corpus(messages, eos, drop)
 
     @classmethod
     def concatenate(cls, corpora: Sequence[Corpus]) -> Corpus:
@@ -120,6 +123,46 @@ class Corpus:
         origin = self.origin and Origin(self.origin.name, self.origin.lines[chosen])
         return Corpus.from_arrays(self.symbols, self.tokens[positions], offsets, origin)
 
+    def repeat(self, rows: Ids, origin: Origin | None = None) -> Corpus:
+        """Like `take` for rows that use every symbol, in a fraction of the memory."""
+        offsets = offsets_of(self.lengths[rows])
+        tokens = np.empty(offsets[-1], dtype=np.int32)
+        for first, last in batches(offsets, 1 << 16):
+            positions, _ = gather(self.offsets, rows[first:last].astype(np.int64))
+            tokens[offsets[first] : offsets[last]] = self.tokens[positions]
+        return Corpus(self.symbols, tokens, offsets, origin)
+
+    def keep_tokens(self, kept: Mask) -> Corpus:
+        """The same rows with only these tokens. Call `fill_empty` after the last such step."""
+        if kept.all():
+            return self
+        offsets = offsets_of(kept)[self.offsets]
+        return Corpus.from_arrays(self.symbols, self.tokens[kept], offsets, self.origin)
+
+    def cut_at(self, end: str) -> Corpus:
+        """Keep the tokens of each message that come before its first `end`."""
+        if end not in self.symbols:
+            return self
+        seen = offsets_of(self.tokens == self.symbols.index(end))
+        return self.keep_tokens(seen[1:] == np.repeat(seen[self.offsets[:-1]], self.lengths))
+
+    def without(self, symbols: Collection[str]) -> Corpus:
+        """Keep the tokens that are none of these symbols."""
+        if not symbols:
+            return self
+        return self.keep_tokens(
+            np.array([s not in symbols for s in self.symbols], bool)[self.tokens]
+        )
+
+    def fill_empty(self) -> Corpus:
+        """The corpus with `EMPTY` in each row that has no tokens."""
+        lengths = self.lengths
+        if lengths.all():
+            return self
+        symbols = tuple(dict.fromkeys([*self.symbols, EMPTY]))
+        tokens = np.insert(self.tokens, self.offsets[:-1][lengths == 0], symbols.index(EMPTY))
+        return Corpus.from_arrays(symbols, tokens, offsets_of(lengths.clip(1)), self.origin)
+
     def distinct_rows(self) -> tuple[Indices, Indices]:
         """Each distinct message's first row, and for every row which of those it equals."""
         return distinct_rows(self.tokens, self.offsets)
@@ -154,8 +197,3 @@ def intern(words: Sequence[str]) -> tuple[list[str], Ids]:
     index: defaultdict[str, int] = defaultdict(count().__next__)
     ids = np.fromiter(map(index.__getitem__, words), np.int32, len(words))
     return list(index), ids
-
-
-def _spell(message: Iterable[object]) -> list[str]:
-    """The symbols of one message as text. Rows of arrays and tensors give their numbers."""
-    return list(map(str, message.tolist() if hasattr(message, "tolist") else message))

@@ -13,6 +13,7 @@ from numpy.random import Generator
 from numpy.typing import ArrayLike, NDArray
 
 from egi_cli.core.arrays import Ids, Indices, Mask, offsets_of
+from egi_cli.core.coercion import CorpusLike, Symbol, Symbols, as_corpus
 from egi_cli.core.corpus import Corpus
 from egi_cli.core.errors import EgiError, quote
 
@@ -27,7 +28,15 @@ _ATTEMPTS = 32
 log = logging.getLogger(__name__)
 
 
-def baseline(corpus: Corpus, kind: Baseline, *, order: int = 1, seed: int = 0) -> Corpus:
+def baseline(
+    corpus: CorpusLike,
+    kind: Baseline,
+    *,
+    order: int = 1,
+    seed: int = 0,
+    eos: Symbol | None = None,
+    drop: Symbols = (),
+) -> Corpus:
     """Draw one baseline language. `order` is the number of symbols that `markov` remembers.
 
     - `random` is uniform over the corpus's symbols.
@@ -37,6 +46,7 @@ def baseline(corpus: Corpus, kind: Baseline, *, order: int = 1, seed: int = 0) -
 
     The last two draw from the corpus's counts without replacement, so that they keep them exactly.
     """
+    corpus = as_corpus(corpus, eos, drop)
     if kind not in BASELINES:
         raise EgiError(f"{quote(kind)} is not a baseline; choose from {', '.join(BASELINES)}")
     if order < 0:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from egi_cli.core.arrays import Indices
+from egi_cli.core.coercion import CorpusLike, Symbol, Symbols, as_corpus
 from egi_cli.core.corpus import Corpus
 from egi_cli.core.errors import EgiError
 
@@ -19,13 +20,15 @@ class Split(NamedTuple):
 
 
 def split(
-    corpus: Corpus,
+    corpus: CorpusLike,
     *,
     fraction: float = 0.9,
     cap: int | None = None,
     pool: int | None = None,
     pool_seed: int = 0,
     seed: int = 0,
+    eos: Symbol | None = None,
+    drop: Symbols = (),
 ) -> Split:
     """Shuffle the distinct messages, and give `fraction` of them, rounded down, to induction.
 
@@ -37,6 +40,7 @@ def split(
     >>> len(parts.induction), len(parts.held_out)
     (20, 5)
     """
+    corpus = as_corpus(corpus, eos, drop)
     if not 0 < fraction < 1:
         raise EgiError(f"the fraction for induction must lie between 0 and 1, not at {fraction}")
     if any(size is not None and size < 1 for size in (cap, pool)):

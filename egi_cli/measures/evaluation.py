@@ -10,6 +10,7 @@ import numpy as np
 from egi_cli import __version__
 from egi_cli.chart import ChartParser
 from egi_cli.core.arrays import Floats
+from egi_cli.core.coercion import CorpusLike, Symbol, Symbols, as_corpus, as_optional_corpus
 from egi_cli.core.corpus import Corpus
 from egi_cli.core.description_length import gdl
 from egi_cli.core.errors import EgiError
@@ -26,13 +27,15 @@ _OVERGENERATION_KEYS = tuple(f"overgeneration{end}" for end in ("", "_low", "_hi
 
 def evaluate(
     grammar: Grammar,
-    induction: Corpus,
+    induction: CorpusLike,
     *,
-    held_out: Corpus | None = None,
-    language: Corpus | None = None,
+    held_out: CorpusLike | None = None,
+    language: CorpusLike | None = None,
     name: str | None = None,
     samples: int = 10_000,
     seed: int = 0,
+    eos: Symbol | None = None,
+    drop: Symbols = (),
     progress: Progress = silent,
 ) -> dict[str, Any]:
     """Measure a grammar on the messages that it was induced from, and on held-out ones.
@@ -40,6 +43,9 @@ def evaluate(
     Overgeneration is measured on `samples` random messages (0 skips it) that are in neither set
     nor in `language`. Every key is always there, and a value that does not exist is None.
     """
+    induction = as_corpus(induction, eos, drop)
+    held_out = as_optional_corpus(held_out, eos, drop)
+    language = as_optional_corpus(language, eos, drop)
     if not len(induction):
         raise EgiError("there are no induction messages to evaluate on")
     for corpus in filter(None, (induction, held_out)):

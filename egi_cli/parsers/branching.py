@@ -5,6 +5,7 @@ from typing import Literal, get_args
 import numpy as np
 
 from egi_cli.core.arrays import Indices, offsets_of, row_numbers
+from egi_cli.core.coercion import CorpusLike, Symbol, Symbols, as_corpus
 from egi_cli.core.corpus import Corpus
 from egi_cli.core.errors import EgiError, quote
 from egi_cli.core.treebank import Treebank
@@ -12,7 +13,14 @@ from egi_cli.core.treebank import Treebank
 Shape = Literal["left", "right", "balanced", "flat", "random"]
 
 
-def parse_branching(corpus: Corpus, shape: Shape = "right", seed: int = 0) -> Treebank:
+def parse_branching(
+    corpus: CorpusLike,
+    shape: Shape = "right",
+    seed: int = 0,
+    *,
+    eos: Symbol | None = None,
+    drop: Symbols = (),
+) -> Treebank:
     """Give every message a tree of one shape.
 
     `balanced` halves each span, with the odd symbol on the left. `random` cuts each span at a
@@ -21,6 +29,7 @@ def parse_branching(corpus: Corpus, shape: Shape = "right", seed: int = 0) -> Tr
     >>> print(parse_branching(Corpus.from_messages(["a b c"]), "left").to_nltk()[0])
     (X (X a b) c)
     """
+    corpus = as_corpus(corpus, eos, drop)
     if shape not in get_args(Shape):
         raise EgiError(f"{quote(shape)} is not a shape; choose from {', '.join(get_args(Shape))}")
     if shape in ("balanced", "random"):

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Mapping
 from pathlib import Path
 
-from egi_cli.core.corpus import Corpus
+from egi_cli.core.coercion import CorpusLike, MeaningsLike, Symbol, Symbols, as_corpus, as_meanings
 from egi_cli.core.errors import EgiError, quote
 from egi_cli.core.extras import require
 from egi_cli.core.limits import MAX_CHART_LENGTH, MAX_DIORA_LENGTH
@@ -25,14 +25,16 @@ log = logging.getLogger(__name__)
 
 
 def analyze(
-    corpora: Corpus | Mapping[str, Corpus],
+    corpora: CorpusLike | Mapping[str, CorpusLike],
     out: FileName,
     *,
     settings: StudySettings = StudySettings(),  # noqa: B008 (it is immutable)
-    meanings: Meanings | Mapping[str, Meanings] | None = None,
+    meanings: MeaningsLike | Mapping[str, MeaningsLike] | None = None,
     groups: Mapping[str, str] | None = None,
     jobs: int | None = None,
     command: str = "",
+    eos: Symbol | None = None,
+    drop: Symbols = (),
     progress: Progress = silent,
 ) -> Study:
     """Test each language against the baselines, and write the study to the folder `out`.
@@ -41,15 +43,14 @@ def analyze(
     grammars are induced at a time. Those that `out` already has, from the same messages and
     settings, are not induced again. The report quotes `command` as what made it.
     """
-    corpora = {"language": corpora} if isinstance(corpora, Corpus) else corpora
-    if isinstance(meanings, Meanings):
-        meanings = dict.fromkeys(corpora, meanings)
-    meanings, groups = meanings or {}, groups or {}
-    for name in sorted({*meanings, *groups} - set(corpora))[:1]:
+    named = corpora if isinstance(corpora, Mapping) else {"language": corpora}
+    messages = {name: as_corpus(corpus, eos, drop) for name, corpus in named.items()}
+    tables, groups = _meanings_by_name(meanings, list(named)), groups or {}
+    for name in sorted({*tables, *groups} - set(named))[:1]:
         raise EgiError(f"there is no language called {quote(name)}")
     languages = [
-        Language(name, corpus, Path(out, "runs", folder), meanings.get(name), groups.get(name))
-        for (name, corpus), folder in zip(corpora.items(), folder_names(corpora), strict=True)
+        Language(name, corpus, Path(out, "runs", folder), tables.get(name), groups.get(name))
+        for (name, corpus), folder in zip(messages.items(), folder_names(named), strict=True)
     ]
     _check(languages, settings, Path(out))
 
@@ -62,6 +63,16 @@ def analyze(
     write_records(study)
     write_report(study, command)
     return study
+
+
+def _meanings_by_name(meanings: MeaningsLike | None, names: list[str]) -> dict[str, Meanings]:
+    """Each language's meanings. A dictionary that names no language holds the columns of all."""
+    if isinstance(meanings, Mapping) and (
+        not set(meanings).isdisjoint(names)
+        or all(isinstance(m, Meanings) for m in meanings.values())
+    ):
+        return {name: as_meanings(table) for name, table in meanings.items()}
+    return {} if meanings is None else dict.fromkeys(names, as_meanings(meanings))
 
 
 def _check(languages: list[Language], settings: StudySettings, out: Path) -> None:

@@ -25,12 +25,9 @@ def test_a_corpus_behaves_like_a_list_of_messages(first, second):
     assert corpus.take(rows[inverse]) == corpus
 
 
-@pytest.mark.parametrize(
-    ("messages", "problem"), [([["a"], []], "message 2: .* empty"), ([["a b"]], "white space")]
-)
-def test_messages_that_no_file_could_hold_are_refused(messages, problem):
-    with pytest.raises(EgiError, match=problem):
-        Corpus.from_messages(messages)
+def test_a_symbol_that_no_file_could_hold_is_refused():
+    with pytest.raises(EgiError, match=r"message 2: .* white space"):
+        Corpus.from_messages([["a"], ["a b"]])
 
 
 @given(st.lists(st.integers(1, 9), min_size=1), st.integers(1, 12))

@@ -177,7 +177,7 @@ def test_whatever_is_written_reads_back(tmp_path, corpus):
 
 
 def test_marked_files_can_be_joined_and_can_hold_the_mark(read, tmp_path):
-    corpus = Corpus.from_messages(["3,7", AS_IS_MARK, "3.0", "2,2"])
+    corpus = Corpus.from_messages([["3,7"], AS_IS_MARK.split(), ["3.0"], ["2,2"]])
     write_messages(corpus, "out")
     assert read(2 * (tmp_path / "out").read_text()) == Corpus.concatenate([corpus, corpus])
 

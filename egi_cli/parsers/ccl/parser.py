@@ -7,6 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from egi_cli.core.arrays import Ids, Indices, Mask, batches, offsets_of
+from egi_cli.core.coercion import (
+    CorpusLike,
+    Symbol,
+    Symbols,
+    as_corpus,
+    as_optional_corpus,
+    spell_symbols,
+)
 from egi_cli.core.corpus import Corpus
 from egi_cli.core.kernels import kernel
 from egi_cli.core.limits import MAX_LENGTH
@@ -52,10 +60,12 @@ class _Workspace(NamedTuple):
 
 
 def parse_ccl(
-    corpus: Corpus,
+    corpus: CorpusLike,
     *,
-    learn: Corpus | None = None,
-    stop_marks: Collection[str] = (),
+    learn: CorpusLike | None = None,
+    stop_marks: Symbols = (),
+    eos: Symbol | None = None,
+    drop: Symbols = (),
     progress: Progress = silent,
 ) -> Treebank:
     """Bracket each message with a lexicon learnt from `learn`, or from the corpus itself.
@@ -63,6 +73,8 @@ def parse_ccl(
     Stop marks part their neighbours and are left out of the trees. A message of nothing but
     marks teaches nothing, and keeps them in a flat tree.
     """
+    corpus, learn = as_corpus(corpus, eos, drop), as_optional_corpus(learn, eos, drop)
+    stop_marks = spell_symbols(stop_marks)
     lessons = corpus if learn is None else learn
     for messages in corpus, lessons:
         messages.refuse_longer_than(MAX_LENGTH, "parse-ccl")

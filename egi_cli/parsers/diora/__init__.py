@@ -9,11 +9,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from egi_cli.core.coercion import as_corpus
 from egi_cli.core.progress import Progress, silent
 from egi_cli.parsers.diora.settings import DioraSettings
 
 if TYPE_CHECKING:
-    from egi_cli.core.corpus import Corpus
+    from egi_cli.core.coercion import CorpusLike, Symbol, Symbols
     from egi_cli.core.treebank import Treebank
     from egi_cli.core.vectors import Vectors
 
@@ -21,12 +22,14 @@ __all__ = ["DioraSettings", "parse_diora"]
 
 
 def parse_diora(
-    corpus: Corpus,
+    corpus: CorpusLike,
     *,
-    embed_from: Corpus | Vectors | None = None,
+    embed_from: CorpusLike | Vectors | None = None,
     settings: DioraSettings = DioraSettings(),  # noqa: B008 (it is immutable)
     seed: int = 0,
     device: str = "auto",
+    eos: Symbol | None = None,
+    drop: Symbols = (),
     progress: Progress = silent,
 ) -> Treebank:
     """Train DIORA on the messages, and return a binary tree for each, in order.
@@ -37,12 +40,15 @@ def parse_diora(
     from egi_cli.parsers.diora.decoding import parse_with
     from egi_cli.parsers.diora.training import train_diora
 
+    corpus = as_corpus(corpus, eos, drop)
     model = train_diora(
         corpus,
         embed_from=embed_from,
         settings=settings,
         seed=seed,
         device=device,
+        eos=eos,
+        drop=drop,
         progress=progress,
     )
     return parse_with(model, corpus, progress=progress)

@@ -10,6 +10,7 @@ import numpy as np
 import torch
 
 from egi_cli.core.arrays import Ids, Indices
+from egi_cli.core.coercion import CorpusLike, Symbol, Symbols, as_corpus
 from egi_cli.core.corpus import Corpus
 from egi_cli.core.devices import single_threaded_torch
 from egi_cli.core.errors import EgiError, quote
@@ -24,8 +25,16 @@ from egi_cli.parsers.diora.spans import InsideCells
 log = logging.getLogger(__name__)
 
 
-def parse_with(model: Diora, corpus: Corpus, *, progress: Progress = silent) -> Treebank:
+def parse_with(
+    model: Diora,
+    corpus: CorpusLike,
+    *,
+    eos: Symbol | None = None,
+    drop: Symbols = (),
+    progress: Progress = silent,
+) -> Treebank:
     """Return a binary tree for each message. Symbols that the model lacks get the zero vector."""
+    corpus = as_corpus(corpus, eos, drop)
     corpus.refuse_longer_than(MAX_DIORA_LENGTH, "DIORA")
     _check_symbols(model, corpus)
     first_rows, repeats = corpus.distinct_rows()

@@ -10,6 +10,7 @@ from torch import Tensor
 from torch.optim.adam import adam
 
 from egi_cli.core.arrays import Ids
+from egi_cli.core.coercion import CorpusLike, Symbol, Symbols, as_corpus
 from egi_cli.core.corpus import Corpus
 from egi_cli.core.devices import choose_device, keep_freed_memory, single_threaded_torch
 from egi_cli.core.errors import EgiError
@@ -30,22 +31,25 @@ _SHORTEST = 3  # shorter messages have only one tree
 
 
 def train_diora(
-    corpus: Corpus,
+    corpus: CorpusLike,
     *,
-    embed_from: Corpus | Vectors | None = None,
+    embed_from: CorpusLike | Vectors | None = None,
     settings: DioraSettings = DioraSettings(),  # noqa: B008 (it is immutable)
     seed: int = 0,
     device: str = "auto",
+    eos: Symbol | None = None,
+    drop: Symbols = (),
     progress: Progress = silent,
 ) -> Diora:
     """Train a model, with the arguments of `parse_diora`."""
+    corpus = as_corpus(corpus, eos, drop)
     corpus.refuse_longer_than(MAX_DIORA_LENGTH, "DIORA")
     place = choose_device(device)
     keep_freed_memory()
     for_vectors, for_weights, for_batches = np.random.default_rng(seed).spawn(3)
     vectors = corpus if embed_from is None else embed_from
-    if isinstance(vectors, Corpus):
-        vectors = learn_vectors(vectors, settings, for_vectors, progress)
+    if not isinstance(vectors, Vectors):
+        vectors = learn_vectors(as_corpus(vectors, eos, drop), settings, for_vectors, progress)
     if set(vectors.symbols).isdisjoint(corpus.symbols):
         raise EgiError("no symbol of the messages has an embedding; are both of one language?")
 
