@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from egi_cli.formats.files import STANDARD_STREAM, write_text
+from egi_cli.formats.latex import format_latex
 from egi_cli.formats.results import write_results
 from egi_cli.formats.tables import Table, printable
 
@@ -14,10 +15,12 @@ _FILE_WIDTH = 1000  # only a terminal makes cells wrap
 def write_report(
     rows: Sequence[Mapping[str, Any]], tables: Sequence[Table], report_format: str, output: str
 ) -> None:
-    """Write the rows as `json` or `csv`, or else the tables that show them."""
+    """Write the rows as `json` or `csv`, or the tables that show them as text or as `latex`."""
     if report_format == "table":
         terminal = output == STANDARD_STREAM and sys.stdout.isatty()
         write_text([render(tables, terminal)], output)
+    elif report_format == "latex":
+        write_text([format_latex(tables)], output)
     else:
         write_results(rows, output, report_format)
 

@@ -1,8 +1,10 @@
 """Plots of results, saved as SVG and as PDF."""
 
 import contextlib
+import math
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import cycle
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,16 +12,22 @@ import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.rcsetup import cycler
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from egi_cli.core.arrays import Floats
 from egi_cli.formats.files import atomic_output
 from egi_cli.formats.tables import printable
 from egi_cli.study.names import folder_names
-from egi_cli.study.summary import Group, Statistic, depth_counts
+from egi_cli.study.summary import Statistic, Summary, depth_counts
+from egi_cli.study.summary_groups import bucket
 
-_BLUE, _GREY, _INK = "#1f5fa8", "#8a94a0", "#1c2430"
+_BLUE, _GREY, _INK, _GRID = "#1f5fa8", "#8a94a0", "#1c2430", "#e6e9ed"
 _SERIES = (_BLUE, "#e08a1e", "#2a9d7c", "#a653a0", _GREY, "#c8442f")
+_MARKERS = "os^DvP"  # these tell the series apart in grey print
+_DASHES: tuple[Any, ...] = ("--", ":", "-.", (0, (8, 2)))
+_MARKED_STEPS = 16
 _WIDTH = 4.6  # inches: two fit side by side
 _STYLE: dict[Any, Any] = {
     "axes.edgecolor": _GREY,
@@ -114,21 +122,81 @@ def plot_measure(statistics: Sequence[Statistic], stem: Path) -> None:
             axes.set_xscale("log")
             axes.xaxis.set_major_formatter("{x:,.12g}")
             axes.tick_params(which="minor", labelbottom=False)
-        axes.grid(axis="y", color="#e6e9ed")
-        axes.set_xlabel(_shorten(statistics[0].measure.replace("_", " ")))
+        axes.grid(axis="y", color=_GRID)
+        axes.set_xlabel(_words(statistics[0].measure))
         _label_rows(axes, [statistic.group for statistic in statistics])
         _legend(axes, drawn, ["mean ± s.d.", *kinds])
 
 
-def plot_groups(groups: Mapping[str, Group], statistics: Sequence[Statistic], folder: Path) -> None:
-    """A plot for each measure, and one of parse depths for each group that has them."""
-    measures = list(dict.fromkeys(statistic.measure for statistic in statistics))
-    for measure, name in zip(measures, folder_names(measures), strict=True):
-        plot_measure([s for s in statistics if s.measure == measure], folder / name)
-    for (label, group), name in zip(groups.items(), folder_names(groups), strict=True):
-        members = {label: group.runs} | group.baselines
-        if depths := {kind: c for kind, rows in members.items() if (c := depth_counts(rows))}:
+def plot_curves(points: Sequence[Statistic], axis: str, stem: Path) -> None:
+    """One measure's mean at each step, in a band that is its 95% interval over the runs."""
+    curves = bucket(points, lambda point: point.group)
+    kinds = list(dict.fromkeys(kind for point in points for kind in point.tests))
+    labels = [*curves, *kinds]
+    across = max(1, min(5, 56 // (7 + max(len(_shorten(label)) for label in labels))))
+    with plot(stem, 2.5 + 0.17 * math.ceil(len(labels) / across)) as axes:
+        drawn: list[Any] = []
+        for number, curve in enumerate(curves.values()):
+            colour = _SERIES[number % len(_SERIES)]
+            marker = _MARKERS[(number + number // len(_SERIES)) % len(_MARKERS)]
+            steps, means, lows, highs = np.array(
+                [(point.step, point.mean, point.low, point.high) for point in curve], float
+            ).T
+            axes.fill_between(steps, lows, highs, color=colour, alpha=0.16, linewidth=0)
+            every = math.ceil(len(curve) / _MARKED_STEPS)
+            drawn += axes.plot(steps, means, color=colour, marker=marker, ms=4, markevery=every)
+            for kind, dashes in zip(kinds, cycle(_DASHES)):
+                others = [p.tests[kind].value if kind in p.tests else np.nan for p in curve]
+                axes.plot(steps, others, color=colour, linestyle=dashes, linewidth=1)
+        for _, dashes in zip(kinds, cycle(_DASHES)):
+            drawn.append(Line2D([], [], color=_INK, linestyle=dashes, linewidth=1))
+        _scale_steps(axes, np.unique([point.step or 0 for point in points]))
+        axes.yaxis.set_major_formatter("{x:,.12g}")
+        axes.grid(axis="y", color=_GRID)
+        axes.set_axisbelow(True)
+        axes.set(xlabel=_words(axis), ylabel=_words(points[0].measure))
+        _legend(axes, drawn, labels, across, handle=2.2)
+
+
+def plot_summary(summary: Summary, folder: Path) -> dict[str, Path]:
+    """Plot each measure, as curves if there are steps, and each group's parse depths if any.
+
+    Returns each measure's file name, less `.svg` or `.pdf`.
+    """
+    stepwise = summary.curves or len({statistic.step for statistic in summary}) > 1
+    measures = bucket(summary.curves or summary, lambda statistic: statistic.measure)
+    stems = {m: folder / name for m, name in zip(measures, folder_names(measures), strict=True)}
+    for measure, statistics in measures.items():
+        if stepwise:
+            plot_curves(statistics, summary.axis or "", stems[measure])
+        else:
+            plot_measure(statistics, stems[measure])
+    groups = {group.label: group for group in summary.groups}  # each at its last step
+    for group, name in zip(groups.values(), folder_names(groups), strict=True):
+        members = {group.label: group.runs} | group.baselines
+        depths = {kind: depth_counts(o.row for o in rows) for kind, rows in members.items()}
+        if depths := {kind: counts for kind, counts in depths.items() if counts}:
             plot_depths(depths, folder / f"depths-{name}")
+    return stems
+
+
+def _scale_steps(axes: Axes, steps: Floats) -> None:
+    """A log scale for steps such as 1, 10, 100, which it spaces more evenly."""
+    if len(steps) > 2 and 0 < 20 * steps[0] <= steps[-1]:
+        linear, logarithmic = (np.diff(x).max() / np.ptp(x) for x in (steps, np.log(steps)))
+        if logarithmic < linear:
+            axes.set_xscale("log")
+            axes.minorticks_off()
+            if len(steps) <= _MARKED_STEPS // 2:
+                axes.set_xticks(steps)
+    if axes.get_xscale() == "linear":
+        whole = bool((steps % 1 == 0).all())
+        axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10], integer=whole))
+    axes.xaxis.set_major_formatter("{x:,.12g}")
+
+
+def _words(key: str) -> str:
+    return _shorten(key.replace("_", " "))
 
 
 def _label_rows(axes: Axes, labels: Sequence[str]) -> None:
@@ -137,14 +205,16 @@ def _label_rows(axes: Axes, labels: Sequence[str]) -> None:
     axes.tick_params(axis="y", length=0)
 
 
-def _legend(axes: Axes, drawn: Sequence[Any], labels: Sequence[str]) -> None:
+def _legend(
+    axes: Axes, drawn: Sequence[Any], labels: Sequence[str], across: int = 5, handle: float = 1
+) -> None:
     axes.figure.legend(
         drawn,
         list(map(_shorten, labels)),
         loc="outside upper center",
-        ncols=5,
+        ncols=across,
         columnspacing=1.1,
-        handlelength=1,
+        handlelength=handle,
         handletextpad=0.4,
         fontsize=8,
     )

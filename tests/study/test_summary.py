@@ -9,11 +9,15 @@ from scipy.stats import ttest_1samp
 
 from egi_cli.core.errors import EgiError
 from egi_cli.formats.results import read_results, write_results
-from egi_cli.study.summary import gather, summarize
+from egi_cli.study.summary import summarize
 
 
 def rows(**costs):
     return [{"name": name, "gdl": cost} for name, cost in costs.items()]
+
+
+def gather(results, **options):
+    return {group.label: group for group in summarize(results, **options).groups}
 
 
 def test_statistics_match_scipy():
@@ -22,12 +26,14 @@ def test_statistics_match_scipy():
     (gdl,) = summarize(results)
     expected = ttest_1samp(runs, 6)
     assert (gdl.runs, gdl.mean, gdl.sd) == pytest.approx((4, np.mean(runs), np.std(runs, ddof=1)))
-    assert gdl.tests["random"] == pytest.approx((6, expected.statistic, expected.pvalue))
+    assert gdl.tests["random"] == pytest.approx(
+        (6, expected.statistic, expected.pvalue, "one-sample")
+    )
 
 
 @pytest.mark.parametrize("runs", [{"s0": 0.3, "s1": 0.1 + 0.2}, {"s0": 0, "s1": 0}, {"s0": 1}])
 def test_there_is_no_test_without_variation(runs):
-    assert summarize(rows(**runs, random=2))[0].tests["random"] == (2, None, None)
+    assert summarize(rows(**runs, random=2))[0].tests["random"][:3] == (2, None, None)
 
 
 def test_missing_values_are_left_out_and_counted():
