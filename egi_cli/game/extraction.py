@@ -5,15 +5,13 @@ import logging
 import numpy as np
 import torch
 
-from egi_cli.core.arrays import offsets_of
-from egi_cli.core.corpus import Corpus
+from egi_cli.core.corpus import EMPTY, Corpus
 from egi_cli.core.devices import choose_device, choose_precision, keep_freed_memory
 from egi_cli.core.errors import EgiError
 from egi_cli.core.meanings import Meanings
 from egi_cli.core.progress import Progress, silent
 from egi_cli.formats.files import FileName
 from egi_cli.formats.runs import RunFolder
-from egi_cli.game.images import ATTRIBUTES
 from egi_cli.game.run import GAME, VISION, frozen_game, read_settings
 from egi_cli.game.training import Epoch, best_epoch
 
@@ -24,13 +22,15 @@ def extract(
     folder: FileName,
     *,
     distinct: bool = False,
+    drop_empty: bool = False,
     device: str = "auto",
     precision: str = "auto",
     progress: Progress = silent,
 ) -> tuple[Corpus, Meanings]:
     """Return the greedy messages of a run's best epoch so far, and the images that they describe.
 
-    Empty messages are left out. With `distinct`, so is any message that has occurred before.
+    An empty message is the symbol `<empty>`, unless `drop_empty` leaves it out. `distinct` leaves
+    out any message that has occurred before.
     """
     run = RunFolder(folder)
     settings = read_settings(run, "game")
@@ -43,27 +43,19 @@ def extract(
     game.load_state_dict(state["best_weights"])
 
     keep_freed_memory()
-    batches = []
-    for batch in game.to(place).describe(settings.test_set):
-        batches.append(batch)
-        progress("Describing images", sum(map(len, batches)), settings.test_images)
-    padded = np.concatenate(batches)
-    spoken = padded != settings.vocabulary
-    lengths = spoken.sum(axis=1)
-    if not lengths.any():
+    corpus, meanings = game.to(place).language(settings.test_set, progress)
+    spoken = np.flatnonzero(corpus.tokens_in([EMPTY])[corpus.offsets[:-1]] < 0)
+    if not len(spoken):
         raise EgiError(f"{run}: the sender's messages are all empty; train it for longer")
-
-    symbols = list(map(str, range(settings.vocabulary)))
-    corpus = Corpus.from_arrays(symbols, padded[spoken], offsets_of(lengths[lengths > 0]))
-    attributes = game.attributes[settings.test_set.start :][lengths > 0].astype(np.int32)
-    meanings = Meanings(tuple(ATTRIBUTES), tuple(ATTRIBUTES.values()), attributes)
-    first = corpus.distinct_rows()[0]
     log.info(
         f"epoch {best.epoch}, validation accuracy {best.validation_accuracy:.3f}:"
-        f" {len(corpus):,} messages, {len(first):,} distinct,"
-        f" {(corpus.lengths < settings.length).sum():,} short;"
-        f" {len(lengths) - len(corpus):,} empty ones left out"
+        f" {len(spoken):,} messages, {len(corpus.take(spoken).distinct()):,} distinct,"
+        f" {(corpus.lengths[spoken] < settings.length).sum():,} short;"
+        f" {len(corpus) - len(spoken):,} empty ones {'left out' if drop_empty else 'as well'}"
     )
+    if drop_empty:
+        corpus, meanings = corpus.take(spoken), meanings.take(spoken)
+    first = corpus.distinct_rows()[0]
     return (corpus.take(first), meanings.take(first)) if distinct else (corpus, meanings)
 
 

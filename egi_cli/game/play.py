@@ -8,7 +8,12 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
+from egi_cli.core.arrays import offsets_of
+from egi_cli.core.corpus import Corpus
+from egi_cli.core.meanings import Meanings
+from egi_cli.core.progress import Progress, silent
 from egi_cli.game.agents import Agents
+from egi_cli.game.images import ATTRIBUTES
 from egi_cli.game.linear import linear
 from egi_cli.game.rounds import Rounds, batches, deal
 from egi_cli.game.seeds import Stream, stream
@@ -88,6 +93,19 @@ class Game(nn.Module):
         self.eval()
         for batch in batches(np.asarray(images), _GREEDY_BATCH, self.settings.distractors):
             yield _symbols(self.agents.sender(self.vision(batch, self.dtype), self.dtype))
+
+    def language(self, images: range, progress: Progress = silent) -> tuple[Corpus, Meanings]:
+        """Return the sender's greedy message for each image, and what the image shows."""
+        described = []
+        for batch in self.describe(images):
+            described.append(batch)
+            progress("Describing images", sum(map(len, described)), len(images))
+        padded = np.concatenate(described)
+        spoken = padded != self.settings.vocabulary
+        symbols = list(map(str, range(self.settings.vocabulary)))
+        corpus = Corpus.from_arrays(symbols, padded[spoken], offsets_of(spoken.sum(axis=1)))
+        codes = self.attributes[images.start : images.stop].astype(np.int32)
+        return corpus.fill_empty(), Meanings(tuple(ATTRIBUTES), tuple(ATTRIBUTES.values()), codes)
 
 
 def _symbols(one_hot: Tensor) -> NDArray[np.int64]:

@@ -11,6 +11,7 @@ import torch
 from egi_cli.core.devices import choose_device, choose_precision, single_threaded_torch
 from egi_cli.core.errors import EgiError
 from egi_cli.core.progress import Progress, silent
+from egi_cli.formats.epochs import SavedEpochs
 from egi_cli.formats.files import FileName
 from egi_cli.formats.runs import RunFolder
 from egi_cli.game.images import Scenes
@@ -42,6 +43,7 @@ def train_game(
     stopping: Stopping = Stopping(),  # noqa: B008 (it is immutable)
     *,
     cnn_from: FileName | None = None,
+    save_messages: bool = False,
     device: str = "auto",
     precision: str = "auto",
     progress: Progress = silent,
@@ -49,6 +51,7 @@ def train_game(
     """Train a game in `folder`, going on from its last epoch if it was started before.
 
     With `cnn_from`, the images, the frozen CNN and the settings of both are those of that run.
+    With `save_messages`, the run keeps each epoch's validation messages from then on.
     """
     place = choose_device(device)
     dtype = choose_precision(precision, place)
@@ -71,7 +74,9 @@ def train_game(
 
         vision = run.read(VISION)
         trainer = Trainer(frozen_game(settings, vision, dtype), place)
-        _train(trainer, run, GAME, stopping, progress, vision["history"])
+        epochs = SavedEpochs.of_run(run.path)
+        saved = epochs if save_messages or epochs.exists() else None
+        _train(trainer, run, GAME, stopping, progress, vision["history"], saved)
         test = trainer.game.score(settings.test_set)
     return Outcome(trainer.steps, best_epoch(trainer.history), test)
 
@@ -136,18 +141,32 @@ def _train(
     stopping: Stopping,
     progress: Progress,
     earlier_log: Sequence[dict[str, Any]] = (),
+    saved: SavedEpochs | None = None,
 ) -> None:
     """Train, saving after every epoch, and leave the game with the weights of its best one."""
 
     def write_log() -> None:
         run.write_metrics([*earlier_log, *map(asdict, trainer.history)])
 
+    def save_messages(epoch: int, accuracy: float) -> None:
+        if saved:
+            corpus, meanings = game.language(validation)
+            saved.write(epoch, corpus, meanings, accuracy)
+
+    game, validation = trainer.game, trainer.game.settings.validation_set
+    if saved and not saved.messages(0).exists():
+        save_messages(0, game.score(validation).accuracy)  # the seed alone sets the first weights
     if run.has(checkpoint):
         trainer.restore(run.read(checkpoint))
+        if saved and not saved.messages((last := trainer.history[-1]).epoch).exists():
+            save_messages(last.epoch, last.validation_accuracy)
+            if last.epoch > 1:
+                log.info("%s: the epochs between 0 and %s were not saved", run, last.epoch)
         write_log()
         log.info("%s: found %s steps of the %s done", run, f"{trainer.steps:,}", checkpoint)
     for epoch in trainer.train(stopping, progress):
+        save_messages(epoch.epoch, epoch.validation_accuracy)
         run.write(checkpoint, trainer.state())
         write_log()
         log.info("%s", epoch)
-    trainer.game.load_state_dict(trainer.best_weights)
+    game.load_state_dict(trainer.best_weights)

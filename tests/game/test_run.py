@@ -7,7 +7,11 @@ import numpy as np
 import pytest
 import torch
 
+from egi_cli.core.corpus import EMPTY
 from egi_cli.core.errors import EgiError
+from egi_cli.formats.epochs import SavedEpochs
+from egi_cli.formats.meanings import read_meanings
+from egi_cli.formats.messages import read_messages
 from egi_cli.formats.runs import RunFolder
 from egi_cli.game.extraction import extract
 from egi_cli.game.images import ATTRIBUTES, Scenes
@@ -87,6 +91,29 @@ def test_a_wider_limit_goes_on_from_the_middle_of_an_epoch(tiny, finished, tmp_p
     assert_same(weights(tmp_path), weights(finished[0]))
 
 
+def test_saved_messages_are_each_epochs_and_change_no_weight(tiny, finished, tmp_path):
+    whole, broken, late = (tmp_path / name for name in ("whole", "broken", "late"))
+    train_game(whole, tiny, STOP, save_messages=True)
+    assert_same(weights(whole), weights(finished[0]))
+    saved = SavedEpochs.of_run(whole)
+    logged = [float(row["validation_accuracy"]) for row in metrics(whole)[2:]]
+    assert list(saved.accuracies().items())[1:] == list(enumerate(logged, 1))
+    game = frozen_game(
+        tiny, RunFolder(whole).read("vision"), getattr(torch, finished[1].best.precision)
+    )
+    game.load_state_dict(weights(whole))
+    corpus, meanings = game.language(tiny.validation_set)
+    assert read_messages(saved.messages(3)) == corpus
+    assert len(read_meanings(saved.meanings)) == len(meanings) == tiny.validation_images
+
+    train_game(broken, tiny, Stopping(max_steps=7), save_messages=True)
+    train_game(broken, tiny, STOP)
+    assert contents(broken / "validation") == contents(saved.folder)
+    train_game(shutil.copytree(finished[0], late), tiny, STOP, save_messages=True)
+    for name in ("epoch_0.txt", "epoch_3.txt"):
+        assert contents(late / "validation")[name] == contents(saved.folder)[name]
+
+
 def test_patience_and_target_stop_training(tiny, finished, tmp_path):
     still = replace(tiny, learning_rate=1e-30)
     assert train_game(tmp_path / "a", still, Stopping(patience=2), cnn_from=finished[0]).steps == 20
@@ -132,7 +159,9 @@ def test_extracted_messages_line_up_with_their_images(tiny, finished, tmp_path):
     assert test.empty > 0
     assert test.short > 0
 
-    corpus, meanings = extract(run.path)
+    everything, all_meanings = extract(run.path)
+    assert (len(all_meanings), list(everything).count((EMPTY,))) == (300, test.empty)
+    corpus, meanings = extract(run.path, drop_empty=True)
     assert len(corpus) == len(meanings) == 300 - test.empty
     assert (corpus.lengths < 4).sum() == test.short
     assert set(corpus.symbols) <= set("01234")
@@ -143,7 +172,7 @@ def test_extracted_messages_line_up_with_their_images(tiny, finished, tmp_path):
     spoken = np.concatenate(list(game.describe(tiny.test_set)))[:, 0] != 5
     assert np.array_equal(meanings.codes, scenes.attributes[90:][spoken])
 
-    distinct, their_meanings = extract(run.path, distinct=True)
+    distinct, their_meanings = extract(run.path, distinct=True, drop_empty=True)
     assert distinct == corpus.distinct()
     assert len(distinct) == test.distinct
     assert np.array_equal(their_meanings.codes, meanings.codes[corpus.distinct_rows()[0]])

@@ -8,18 +8,25 @@ from egi_cli.cli import neural, options
 @click.command("extract")
 @click.argument("run", type=click.Path())
 @options.distinct
+@click.option("--drop-empty", is_flag=True, help="Leave out empty messages and their meanings.")
 @options.meanings_out
 @neural.device
 @neural.precision
 @options.output
 def command(
-    run: str, distinct: bool, meanings_out: str | None, device: str, precision: str, output: str
+    run: str,
+    distinct: bool,
+    drop_empty: bool,
+    meanings_out: str | None,
+    device: str,
+    precision: str,
+    output: str,
 ) -> None:
     """Write the messages of a trained game.
 
     The sender of RUN's best epoch describes each test image, always with its likeliest symbol.
-    Empty messages are left out. A meaning is the image's shape, colour, size, row and column.
-    A run that trained in float32 is also read in float32.
+    An empty message is written as <empty>. A meaning is the image's shape, colour, size, row and
+    column. A run that trained in float32 is also read in float32.
 
     \b
     Examples:
@@ -34,7 +41,12 @@ def command(
 
     with neural.memory_errors(), progress_bar() as progress:
         corpus, meanings = extract(
-            run, distinct=distinct, device=device, precision=precision, progress=progress
+            run,
+            distinct=distinct,
+            drop_empty=drop_empty,
+            device=device,
+            precision=precision,
+            progress=progress,
         )
     if meanings_out:
         write_meanings(meanings, meanings_out)

@@ -59,6 +59,11 @@ def _setting(
     metavar="RUN",
     help="Use this run's images and frozen CNN, and skip pre-training.",
 )
+@click.option(
+    "--save-messages",
+    is_flag=True,
+    help="Keep each epoch's validation messages, from the untrained epoch 0 on, for `egi score`.",
+)
 @_setting("max-steps", "Stop the game after this many updates.")
 @_setting("target-accuracy", "Stop at this validation accuracy.", neural.Positive(1), "FRACTION")
 @_setting("patience", "Epochs without progress to put up with.", click.IntRange(min=0))
@@ -84,6 +89,7 @@ def command(
     out: str,
     preset: str,
     cnn_from: str | None,
+    save_messages: bool,
     device: str,
     precision: str,
     report_format: str,
@@ -98,7 +104,7 @@ def command(
 
     \b
     Examples:
-      egi train-game -V 13 -L 5 --preset small --out quick
+      egi train-game -V 13 -L 5 --preset small --save-messages --out quick
       egi train-game -V 13 -L 5 --out V13L5
       egi train-game -V 27 -L 10 --cnn-from V13L5 --target-accuracy 0.95 --out V27L10
     """
@@ -122,6 +128,7 @@ def command(
             settings,
             stopping,
             cnn_from=cnn_from,
+            save_messages=save_messages,
             device=device,
             precision=precision,
             progress=progress,
