@@ -1,4 +1,4 @@
-"""The two decorators for Numba code, and the cache of compiled kernels behind them.
+"""The two decorators for Numba code, and how compiled kernels are kept on disk.
 
 A kernel may call anything in its own folder, and nothing outside it: an edit to any file of
 that folder, or an upgrade, makes it compile afresh.
@@ -9,19 +9,21 @@ import functools
 import hashlib
 import logging
 import pickle
-import sys
+import threading
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
+import llvmlite.binding
 import numba
-from numba.core.caching import FunctionCache, IndexDataCacheFile
-from numba.core.runtime import rtsys
-from numba.extending import register_jitable
+from numba.extending import is_jitted, register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 log = logging.getLogger(__name__)
+
+_MARK = ".egi-"  # in the name of each file of the cache, before the digests
+_compiling = threading.RLock()
 
 
 def kernel(function: Function, **options: Any) -> Function:
@@ -29,8 +31,8 @@ def kernel(function: Function, **options: Any) -> Function:
     dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(
         function
     )
-    with contextlib.suppress(RuntimeError):  # no folder is writable: compile in every process
-        dispatcher._cache = _KernelCache(function)
+    if is_jitted(dispatcher):  # it is not under NUMBA_DISABLE_JIT
+        dispatcher.compile = _CachedCompile(dispatcher)
     return cast(Function, dispatcher)
 
 
@@ -43,43 +45,68 @@ def subkernel(function: Function, **options: Any) -> Function:
     return cast(Function, register_jitable(_nrt=False, error_model="numpy", **options)(function))
 
 
-class _KernelCache(FunctionCache):  # type: ignore[misc]
-    """Numba's cache with one entry per file, named by everything that the code depends on.
+class _CachedCompile:
+    """A dispatcher's `compile`, with an entry of its own in Numba's cache for each machine code.
 
-    Numba's own numbers its entries through a shared index, so two first runs can swap them, and
-    it overlooks edits to a callee in another file.
+    Numba names a function's files after the function. It overlooks edits to a callee in another
+    file, and it numbers all signatures and processors through one index, so two first runs can
+    swap them. So while its cache is set up, the function's name holds all that the code depends on.
     """
 
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        # Numba would first import its whole compiler; loading needs only the runtime.
-        rtsys.initialize(target_context)
-        self._select_entry(sig, target_context.codegen())
-        compiled = None
-        with contextlib.suppress(OSError, EOFError, pickle.UnpicklingError):  # a damaged entry
-            compiled = self._load_overload(sig, target_context)
-        if compiled is None:
-            _announce_compiling()
-        return compiled
+    def __init__(self, dispatcher: Any) -> None:
+        self._dispatcher, self._compile = dispatcher, dispatcher.compile
+        # Taken on import, since the files may change under a program that is running.
+        self._source = _folder_digest(Path(dispatcher.py_func.__code__.co_filename).parent)
 
-    def save_overload(self, sig: Any, data: Any) -> None:
-        self._select_entry(sig, data.codegen)
-        with contextlib.suppress(OSError):  # a full disk costs the cache, not the result
-            self._save_overload(sig, data)
-            for entry in Path(self.cache_path).glob(f"{self._entry_prefix()}*.nb[ic]"):
-                if self._source_digest() not in entry.name:
-                    entry.unlink()
+    def __call__(self, signature: Any) -> Any:
+        with _compiling:
+            entry = self._select_entry(signature)
+            if not self._files(entry):
+                _announce_compiling()
+                _remove([file for file in self._files(_MARK) if self._source not in file.name])
+            try:
+                return self._compile(signature)
+            except (OSError, EOFError, pickle.UnpicklingError):
+                # The entry is damaged, or the disk is full. That costs the cache, not the result.
+                _remove(self._files(entry))
+                return self._compile(signature)
 
-    def _select_entry(self, sig: Any, codegen: Any) -> None:
-        variant = repr((sig, codegen.magic_tuple(), numba.__version__, numba.config.BOUNDSCHECK))
-        name = f"{self._entry_prefix()}{self._source_digest()}.{_digest(variant.encode())}"
-        self._cache_file = IndexDataCacheFile(self.cache_path, name, source_stamp=None)
+    def _select_entry(self, signature: Any) -> str:
+        function = self._dispatcher.py_func
+        name = function.__qualname__
+        variant = _digest(repr((function.__module__, signature, _target())).encode())
+        entry = function.__qualname__ = f"{name}{_MARK}{self._source}-{variant}"
+        try:
+            with contextlib.suppress(RuntimeError):  # no folder is writable: compile every time
+                self._dispatcher.enable_caching()
+        finally:
+            function.__qualname__ = name
+        return entry
 
-    def _entry_prefix(self) -> str:
-        module = self._py_func.__module__.rpartition(".")[2]
-        return f"{module}.{self._py_func.__name__}.{sys.implementation.cache_tag}."
+    def _files(self, part: str) -> list[Path]:
+        folder = self._dispatcher.stats.cache_path
+        return list(Path(folder).glob(f"*{part}*.nb[ic]")) if folder else []
 
-    def _source_digest(self) -> str:
-        return _folder_digest(Path(self._py_func.__code__.co_filename).parent)
+
+def _remove(files: list[Path]) -> None:
+    for file in files:
+        with contextlib.suppress(OSError):
+            file.unlink()
+
+
+def _target() -> tuple[object, ...]:
+    """What decides the machine code, beside the source, the signature and Python's version."""
+    config = numba.config
+    settings = config.BOUNDSCHECK, config.CPU_NAME, config.CPU_FEATURES, config.ENABLE_AVX
+    return numba.__version__, _processor(), *settings
+
+
+@functools.cache
+def _processor() -> str:
+    features = ""
+    with contextlib.suppress(RuntimeError):  # LLVM cannot list them on every platform
+        features = llvmlite.binding.get_host_cpu_features().flatten()
+    return f"{llvmlite.binding.get_host_cpu_name()} {features}"
 
 
 @functools.cache
