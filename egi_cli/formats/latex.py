@@ -75,7 +75,7 @@ def _float(table: Table, rows: Sequence[Sequence[str]], continued: bool) -> Iter
     columns = max(map(len, [table.header, *rows]))
     title = table.title.removesuffix(".") + " (continued)" * continued
     yield from (r"\begin{table}[htbp]", r"  \centering\small")
-    yield rf"  \caption{{{escape(f'{title}. {table.note}'.strip())}}}"
+    yield rf"  \caption{{{escape(f'{title}. {table.note}'.strip())}}}\smallskip"
     yield rf"  \begin{{tabular}}{{{(table.align or 'l').ljust(columns, 'r')[:columns]}}}"
     yield r"    \toprule"
     if table.header:

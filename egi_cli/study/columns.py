@@ -8,11 +8,12 @@ Result = Mapping[str, Any]
 
 NAME, RUN, SEED, SPLIT, EPOCH, STEP = "name", "run", "seed", "split", "epoch", "step"
 INPUT, GROUP, BASELINE, REPLICATE, CHEAPEST = "input", "group", "baseline", "replicate", "cheapest"
+GPU = "gpu"  # EGG can save each device's share of an epoch apart
 PARSER, TYPE = "parser", "type"  # as the paper's toolkit writes them
 
 TIMES = (EPOCH, STEP, "iteration", "checkpoint")
 """Rows that differ in these are one run at several moments."""
-STRATA = (SPLIT, PARSER)
+STRATA = (SPLIT, GPU, PARSER)
 """Rows that differ in these are one run measured in several ways, and are never pooled."""
 LABELS = (NAME, RUN, SEED, *TIMES, *STRATA, INPUT, GROUP, BASELINE, REPLICATE, CHEAPEST, TYPE)
 
