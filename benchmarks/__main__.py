@@ -9,12 +9,12 @@ from collections.abc import Callable, Iterable, Iterator
 from importlib import import_module
 from pathlib import Path
 
-from benchmarks import cases, corpora
-from benchmarks.harness import Bench, Check, Skipped, Sweep
+from benchmarks import cases, corpora, tables
+from benchmarks.harness import Bench, Check, Growth, Skipped, Sweep, Timing
 from egi_cli.formats.meanings import write_meanings
 from egi_cli.formats.messages import write_messages
 
-Target = Callable[[Bench], Iterable[Check]]
+Target = Callable[[Bench], Iterable[Check | Growth]]
 
 
 def main() -> int:
@@ -40,46 +40,28 @@ def main() -> int:
 
 
 def _run_targets(targets: list[Target], scratch: Path) -> int:
-    _heading("Job", "Seconds", "MB", "Against", "Its seconds", "Ratio", "Target", "Met")
-    missed = 0
-    for target in targets:
-        try:
-            for check in target(Bench(Path(tempfile.mkdtemp(dir=scratch)))):
-                missed += not _report(check)
-        except Skipped as reason:
-            print(f"{target.__name__} skipped: {reason}", file=sys.stderr)
-    return missed
-
-
-def _report(check: Check) -> bool:
-    seconds, megabytes = check.timing
-    ratio = check.baseline / seconds
-    met = ratio >= check.ratio and megabytes <= check.max_megabytes
-    memory = f", {check.max_megabytes:,.0f} MB" if check.max_megabytes < float("inf") else ""
-    _row(
-        check.job,
-        _figure(seconds),
-        f"{megabytes:,.0f}" if megabytes else "",
-        check.against,
-        _figure(check.baseline),
-        f"{_figure(ratio)}×",
-        f"{check.ratio:,g}×{memory}",
-        "yes" if met else "**no**",
-    )
-    return met
+    """Print the tables, and return the number of misses. Meanwhile each row goes to stderr."""
+    results: list[Check | Growth] = []
+    try:
+        for target in targets:
+            try:
+                for result in target(Bench(Path(tempfile.mkdtemp(dir=scratch)))):
+                    print(tables.target_row(result)[1], file=sys.stderr)
+                    results.append(result)
+            except Skipped as reason:
+                print(f"{target.__name__} skipped: {reason}", file=sys.stderr)
+    finally:  # a case that fails does not cost the results before it
+        print(*tables.target_tables(results), sep="\n", flush=True)
+    return sum(not result.met for result in results)
 
 
 def _run_sweeps(sweeps: list[Sweep], scratch: Path) -> None:
-    _heading("Command", "Size", "Seconds", "at 10×", "API", "at 10×", "Growth", "MB", "at 10×")
+    print(tables.heading(tables.SWEEP_TITLES))
     for sweep in sweeps:
-        small, small_api, large, large_api = _time_both_sizes(sweep, scratch)
-        seconds = [_figure(timing.seconds) for timing in (small, large, small_api, large_api)]
-        growth = f"{large_api.seconds / small_api.seconds:.1f}×"
-        memory = [f"{timing.megabytes:,.0f}" for timing in (small, large)]
-        _row(f"`{sweep.name}`", f"{sweep.size:,}", *seconds, growth, *memory)
+        print(tables.sweep_row(sweep, _time_both_sizes(sweep, scratch)), flush=True)
 
 
-def _time_both_sizes(sweep: Sweep, scratch: Path) -> Iterator:
+def _time_both_sizes(sweep: Sweep, scratch: Path) -> Iterator[Timing]:
     for size in sweep.size, 10 * sweep.size:
         bench = Bench(Path(tempfile.mkdtemp(dir=scratch)))
         shutil.copytree(_inputs(size, scratch), bench.folder, dirs_exist_ok=True)
@@ -100,20 +82,6 @@ def _inputs(size: int, scratch: Path) -> Path:
         write_meanings(meanings, folder / "meanings.csv")
         Bench(folder).run("egi parse-ccl m.txt -o m.trees && egi label-bmm m.trees -o g.pcfg")
     return folder
-
-
-def _figure(value: float) -> str:
-    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}" if value >= 1 else f"{value:.2g}"
-
-
-def _heading(*titles: str) -> None:
-    print()
-    _row(*titles)
-    _row(*["---"] * len(titles))
-
-
-def _row(*cells: str) -> None:
-    print("|", " | ".join(cells), "|", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,10 +1,11 @@
 """Timing whole processes, and the two kinds of case that the modules of `cases/` list.
 
 A module's `SWEEPS` time a command at two sizes; its `TARGETS` are functions that take a `Bench`
-and yield `Check`s.
+and yield `Check`s and `Growth`s. Every module there is found, and may have either list.
 """
 
 import functools
+import math
 import os
 import subprocess
 import sys
@@ -15,6 +16,18 @@ from typing import NamedTuple
 ROOT = Path(__file__).parent.parent
 REFERENCE = Path(os.environ.get("EGI_REFERENCE", ROOT.parent / "shared"))
 _STATED_YARDSTICK = 0.21  # seconds, on the machine where the stated times were taken
+
+_SAME_RUN, _EARLIER = "in the same run", "once, in an earlier run"
+PROGRAMS = {
+    "CSAR": _EARLIER,
+    "EGG": f"CPU time, {_EARLIER}",
+    "emlangkit": _SAME_RUN,
+    "NLTK": _SAME_RUN,
+    "original DIORA": f"CPU time, extrapolated from batches, {_EARLIER}",
+    "original": _EARLIER,
+    "torch-struct": _SAME_RUN,
+}
+"""The programs that a ratio may be taken against, and how each is timed."""
 
 # A small process in between, since a child's peak memory starts from its parent's.
 _TIMER = """
@@ -35,14 +48,54 @@ class Timing(NamedTuple):
 
 
 class Check(NamedTuple):
-    """Met when `baseline / timing.seconds >= ratio`, within the memory limit."""
+    """Met when the job takes at most `baseline / ratio` seconds, within the memory limit.
+
+    If `against` starts with one of `PROGRAMS`, the job is shown with its ratio to that program; add
+    ", extrapolated" where the program did only part of the job. Anything else, such as "budget",
+    is a limit of our own, and is shown as seconds. A `ratio` of 0 sets no target.
+    """
 
     job: str
     timing: Timing
-    against: str  # what the baseline is: a peer, the original program, or "budget"
+    against: str
     baseline: float  # seconds
     ratio: float = 1.0
-    max_megabytes: float = float("inf")
+    max_megabytes: float = math.inf
+
+    @property
+    def method(self) -> str | None:
+        """How the other program was timed; None if there is none."""
+        return next((how for name, how in PROGRAMS.items() if self.against.startswith(name)), None)
+
+    @property
+    def max_seconds(self) -> float:
+        return self.baseline / self.ratio if self.ratio else math.inf
+
+    @property
+    def met(self) -> bool:
+        seconds, megabytes = self.timing
+        return seconds <= self.max_seconds and megabytes <= self.max_megabytes
+
+
+class Growth(NamedTuple):
+    """Met when the job takes at most `limit` times as long as on a smaller input.
+
+    `job` names both sizes.
+    """
+
+    job: str
+    timing: Timing
+    smaller: Timing
+    limit: float
+    max_megabytes: float = math.inf
+
+    @property
+    def factor(self) -> float:
+        return self.timing.seconds / self.smaller.seconds
+
+    @property
+    def met(self) -> bool:
+        return self.factor <= self.limit and self.timing.megabytes <= self.max_megabytes
 
 
 @dataclass(frozen=True)

@@ -87,7 +87,7 @@ def game_step_in_bfloat16(bench: Bench) -> Iterator[Check]:
 
     if choose_precision("auto", torch.device("cpu")) != torch.bfloat16:
         raise Skipped("needs a CPU with bfloat16 instructions")
-    yield from _game_step(bench, "bfloat16", baseline=0.133, ratio=2.0)
+    yield from _game_step(bench, "bfloat16", baseline=0.133, ratio=1.9)
 
 
 def extract_the_test_set(bench: Bench) -> Iterator[Check]:

@@ -35,6 +35,7 @@ SWEEPS = [
         prepare="egi parse-branching m.txt --shape left -o left.trees",
     ),
     Sweep("draw", "egi draw m.trees", f"egi.draw({_TREES})", size=1000),
+    Sweep("draw GRAMMAR", "egi draw g.pcfg", "egi.draw(egi.read_grammar('g.pcfg'))"),
     Sweep(
         "summarize",
         "egi summarize rows.json",
