@@ -115,7 +115,7 @@ def test_ctrl_c_while_waiting_for_input():
     [
         ("--help", {"numpy", "rich", "numba", "torch"}),
         ("parse-branching --shape left", {"numba", "rich", "scipy", "nltk"}),
-        ("parse-ccl", {"rich", "nltk", "torch", "matplotlib", "scipy.linalg"}),
+        ("parse-ccl", {"rich", "nltk", "torch", "matplotlib", "scipy.stats"}),
     ],
 )
 def test_imports_only_what_it_needs(sh, command, unwanted):

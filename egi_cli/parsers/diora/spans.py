@@ -15,7 +15,7 @@ class InsideCells:
         batch, self.length = tokens.shape
         self.number = np.zeros((batch, self.length, self.length + 1), dtype=np.int64)
         self.symbols, leaves = np.unique(tokens, return_inverse=True)
-        self.number[:, :, 1] = leaves
+        self.number[:, :, 1] = leaves.reshape(tokens.shape)  # NumPy 1 gives it flat
         self.count = len(self.symbols)
         self.pairs: list[tuple[Indices, Indices]] = []  # (cells, splits) for widths 2, 3, …
         for width in range(2, max_width + 1):
@@ -26,7 +26,7 @@ class InsideCells:
         # A substring is known by all but its last symbol, and that symbol.
         keys = number[:, :starts, width - 1] * len(self.symbols) + number[:, width - 1 :, 1]
         _, examples, cells = np.unique(keys, return_index=True, return_inverse=True)
-        number[:, :starts, width] = self.count + cells
+        number[:, :starts, width] = self.count + cells.reshape(keys.shape)
         self.count += len(examples)
         message, start = np.divmod(examples[:, None], starts)
         left = np.arange(1, width)
