@@ -1,4 +1,5 @@
 import itertools
+import sys
 from collections import Counter
 
 import numpy as np
@@ -7,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from egi_cli.core.corpus import Corpus
+from egi_cli.core.errors import EgiError
 from egi_cli.core.progress import silent
 from egi_cli.parsers.diora import DioraSettings
 from egi_cli.parsers.diora.embeddings import cooccurrences, learn_vectors
@@ -45,6 +47,8 @@ def test_a_glove_pass_matches_the_update_rule():
 
 @pytest.mark.parametrize("method", ["glove", "word2vec"])
 def test_symbols_of_one_class_end_up_close_and_rare_ones_are_left_out(method):
+    if method == "word2vec":
+        pytest.importorskip("gensim")
     pairs = [*itertools.product("ab", "xy"), *itertools.product("cd", "vw")]
     corpus = Corpus.from_messages([*[pair * 3 for pair in pairs] * 200, "a rare"])
     settings = DioraSettings(embeddings=method)
@@ -55,3 +59,11 @@ def test_symbols_of_one_class_end_up_close_and_rare_ones_are_left_out(method):
     assert np.array_equal(again.values, values)
     a, b, c = values[:3]
     assert np.linalg.norm(a - b) < np.linalg.norm(a - c)
+
+
+def test_only_word2vec_needs_gensim(monkeypatch):
+    monkeypatch.setitem(sys.modules, "gensim", None)
+    corpus, rng = Corpus.from_messages(["a b"] * 5), np.random.default_rng(0)
+    assert learn_vectors(corpus, DioraSettings(), rng, silent).symbols == ("a", "b")
+    with pytest.raises(EgiError, match="pip install gensim"):
+        learn_vectors(corpus, DioraSettings(embeddings="word2vec"), rng, silent)

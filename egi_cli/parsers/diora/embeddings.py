@@ -1,12 +1,13 @@
 """The frozen symbol embeddings that DIORA starts from."""
 
 import logging
+from importlib.util import find_spec
 
 import numpy as np
 
 from egi_cli.core.arrays import Floats, Indices, Mask, row_numbers
 from egi_cli.core.corpus import Corpus
-from egi_cli.core.extras import require
+from egi_cli.core.errors import EgiError
 from egi_cli.core.progress import Progress
 from egi_cli.core.vectors import Vectors
 from egi_cli.parsers.diora.kernels.glove import glove_pass
@@ -73,7 +74,8 @@ def _glove(
 def _word2vec(
     corpus: Corpus, symbols: tuple[str, ...], dimensions: int, rng: np.random.Generator
 ) -> Floats:
-    require("gensim", "word2vec")
+    if find_spec("gensim") is None:
+        raise EgiError("word2vec needs gensim; run `pip install gensim`, or use GloVe, the default")
     from gensim.models import Word2Vec
 
     model = Word2Vec(
