@@ -100,6 +100,12 @@ def test_templates_are_shown_by_their_likeliest_strings():
     assert (full.count("{"), full.count("…")) == (200 * 8, 0)
 
 
+def test_templates_stay_apart_when_their_classes_have_the_same_symbols():
+    text, likeliest = templates(symbols=4)
+    lines = egi.draw(grammar_of(text)).splitlines()
+    assert [line.split()[-9:-1] for line in lines[:40]] == likeliest[:-41:-1].astype(str).tolist()
+
+
 def test_an_unsure_slot_of_a_template_is_marked():
     text = templates()[0].replace("[0.1]", "[0.2]").replace("[0.7]", "[0.4]")
     assert egi.draw(grammar_of(text), count=1).splitlines()[0].count("~") == 8

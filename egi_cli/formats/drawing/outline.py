@@ -22,7 +22,9 @@ class Slot(NamedTuple):
 
     @property
     def key(self) -> Hashable:
-        return frozenset(self.symbols) or self.label
+        """Equal for slots that may be joined. Classes with labels go by them, not by symbols."""
+        by_symbols = self.label is None or len(self.symbols) == 1
+        return frozenset(self.symbols) if by_symbols else self.label
 
 
 class Alternative(NamedTuple):

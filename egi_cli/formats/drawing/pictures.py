@@ -30,10 +30,10 @@ def draw(
 
 
 def read_drawable(source: FileName) -> Treebank | Grammar:
-    """Read a treebank or a grammar, whichever the file starts as."""
+    """Read a treebank or a grammar, whichever the file holds."""
     text = read_text(source)
     first = next(filter(None, map(str.strip, text.lines)), "")
     if not first:
         raise EgiError(f"{text.name}: there are no trees or rules in it")
-    is_grammar = not first.startswith("(") and (first.startswith(("#", "%")) or "->" in first)
+    is_grammar = not first.startswith("(") and any("->" in line for line in text.lines)
     return parse_grammar(text) if is_grammar else parse_treebank(text)
