@@ -9,7 +9,7 @@ import click
 from click.core import ParameterSource
 
 from egi_cli.core.errors import EgiError
-from egi_cli.core.extras import require
+from egi_cli.core.extras import require_torch
 
 
 class Positive(click.FloatRange):
@@ -44,11 +44,11 @@ precision = click.option(
 
 
 def prepare_torch() -> None:
-    """Call before importing torch: check that it is there, and make its threads share cores."""
-    require("torch")
+    """Call before importing torch: make its threads share cores, and check that it will do."""
     # OpenMP's threads spin for long while they wait, which makes a step several times slower
     # when other jobs want the same cores.
     os.environ.setdefault("GOMP_SPINCOUNT", "1000")
+    require_torch()
 
 
 def refuse_together(option: str, others: list[str], reason: str) -> None:

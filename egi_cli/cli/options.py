@@ -1,7 +1,8 @@
 """Arguments and options that several commands share."""
 
 import os
-from collections.abc import Callable
+import stat
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -25,11 +26,26 @@ class _File(click.ParamType[str]):
         claims = ctx.meta.setdefault(type(self).__name__, {}) if ctx else {}
         return bool(claims.setdefault(key, param) is param)
 
+    def keep_apart(self, value: str, writing: bool, ctx: click.Context | None) -> None:
+        """Refuse a file that is both read and written, under any of its names."""
+        try:
+            status = os.fstat(int(writing)) if value == "-" else Path(value).stat()
+        except OSError:
+            return
+        if ctx and stat.S_ISREG(status.st_mode):
+            uses = ctx.meta.setdefault("files", {}).setdefault((status.st_dev, status.st_ino), {})
+            uses[writing] = value
+            if len(uses) == 2:
+                name = uses[False] if uses[True] == "-" else uses[True]
+                problem = f"{name} is an input and would be overwritten; write somewhere else"
+                raise click.UsageError(problem, ctx)
+
 
 class _InputFile(_File):
     def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> str:
         if value == "-" and not self.claim(value, param, ctx):
             self.fail("only one input can be standard input; name a file", param, ctx)
+        self.keep_apart(value, False, ctx)
         return value
 
 
@@ -43,11 +59,18 @@ class _OutputFile(_File):
         if ctx and not ctx.resilient_parsing and (path.is_dir() or not path.parent.is_dir()):
             problem = "it is a folder" if path.is_dir() else "its folder does not exist"
             raise EgiError(f"{value}: cannot write it: {problem}")
+        self.keep_apart(value, True, ctx)
         return value
 
 
 INPUT_FILE = _InputFile()
 OUTPUT_FILE = _OutputFile()
+
+
+def refuse_overwriting(outputs: Iterable[Path]) -> None:
+    """For outputs that no option names: make it a usage error if one is also an input."""
+    for path in outputs:
+        OUTPUT_FILE.keep_apart(str(path), True, click.get_current_context())
 
 
 def piped_argument(name: str) -> Callable[[Command], Command]:
@@ -75,6 +98,9 @@ report_format = click.option(
 )
 distinct = click.option(
     "--distinct", is_flag=True, help="Keep only the first occurrence of each message."
+)
+keep_punctuation = click.option(
+    "--keep-punctuation", is_flag=True, help="Keep the leaves that a treebank tags as punctuation."
 )
 meanings_out = click.option(
     "--meanings-out", type=OUTPUT_FILE, help="Also write each message's meaning here, as CSV."

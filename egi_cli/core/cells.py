@@ -34,6 +34,9 @@ INDEX_NAMES = ("", "Unnamed: 0")
 """What pandas calls the column that numbers the rows."""
 
 _SYMBOL_COLUMN = re.compile(r"(?:s|sym|symbol|m|msg|message|tok|token|word|)[_ .]?([0-9]{1,9})")
+_ABRIDGED = re.compile(
+    r"\s*(?:tensor\(|array\()?\[\s*-?[0-9][-0-9.,\s]*\.\.\."
+)  # by NumPy or torch
 _PLAIN_TYPES = {int, float, str, bool, type(None)}
 
 log = logging.getLogger(__name__)
@@ -66,13 +69,17 @@ def plain(value: Any) -> Any:
     return items if _PLAIN_TYPES.issuperset(map(type, items)) else list(map(plain, items))
 
 
+def is_frame(value: Any) -> bool:
+    return hasattr(value, "columns") and hasattr(value, "iloc")
+
+
 def unbatch(cells: Cells) -> Cells:
     """A list of batches as one list of rows. A matrix of one-hot vectors is a row, not a batch."""
     if not isinstance(cells, list) or not cells:
         return cells
     if not all(isinstance(cell, np.ndarray) and cell.ndim > 1 for cell in cells):
         return cells
-    if all(cell.ndim == 2 and _is_one_hot(cell) for cell in cells):
+    if all(cell.ndim == 2 and is_one_hot(cell) for cell in cells):
         return cells
     if len({cell.shape[1:] for cell in cells}) == 1:
         return np.concatenate(cells)
@@ -101,15 +108,19 @@ def symbol_columns(names: Sequence[object]) -> list[int]:
     return ordered if len(stems) == 1 and len(found) > 1 else []
 
 
-def messages_in(cells: Cells, *, as_is: bool = False) -> Corpus:
-    """A message for each row. With `as_is`, text is only split at white space."""
+def messages_in(cells: Cells, *, as_is: bool = False, commas: bool = False) -> Corpus:
+    """A message for each row.
+
+    With `as_is`, text is only split at white space. With `commas`, texts that are all like `a,b`
+    or `[a, b]` are split at the commas.
+    """
     if isinstance(cells, Corpus):
         return cells
     if isinstance(cells, np.ndarray) and cells.dtype.kind in "biuf":
         return _from_array(cells)
     values = cells if isinstance(cells, list) else cells.astype(str).tolist()
     if {str, type(None)}.issuperset(map(type, values)):
-        return _from_texts([value or "" for value in values], as_is)
+        return _from_texts([value or "" for value in values], as_is, commas)
     return _from_lists(values)
 
 
@@ -169,7 +180,7 @@ def _components(cells: Cells) -> list[list[str]]:
 
 
 def _array_components(array: NDArray[Any]) -> list[list[str]]:
-    if array.ndim == 3 and array.shape[2] > 1 and _is_one_hot(array):
+    if array.ndim == 3 and array.shape[2] > 1 and is_one_hot(array):
         array = np.where(array.any(axis=2), array.argmax(axis=2), np.nan)
     elif (places := _one_hot_blocks(array := array.reshape(len(array), -1))) is not None:
         array = places
@@ -204,19 +215,23 @@ def _one_line(text: str) -> str:
     return text.replace("\n", " ").replace(notation.LINE_END, " ")
 
 
-def _from_texts(texts: list[str], as_is: bool) -> Corpus:
+def _from_texts(texts: list[str], as_is: bool, commas: bool) -> Corpus:
     distinct, ids = intern(texts)
     distinct = list(map(_one_line, distinct))
     kinds = notation.classify(distinct)
     if not as_is and kinds.other.any():
         if lists := _python_lists(distinct):
             return _from_lists([lists[i] for i in ids.tolist()])
-        if np.count_nonzero(kinds.lists) > np.count_nonzero(kinds.other):
+        odd = next((i for i, text in enumerate(distinct) if _ABRIDGED.match(text)), None)
+        if odd is None and commas and (spaced := _split_at_commas(distinct)):
+            return _from_texts(spaced, as_is, commas=False).repeat(ids)
+        if odd is None and np.count_nonzero(kinds.lists) > np.count_nonzero(kinds.other):
             odd = int(kinds.other.argmax())
-            problem = f"{quote(distinct[odd].strip())} is not a list of numbers, as the others are"
+        if odd is not None:
+            problem = f"{quote(distinct[odd].strip())} is not a list of numbers, or not all of one"
             raise CellError(int(np.argmax(ids == odd)), f"{problem}; mend or delete it")
     if as_is or kinds.other.any():  # among words, `1,000` is a word
-        kinds = kinds._replace(lists=np.zeros_like(kinds.lists))
+        kinds = kinds.as_typed()
     return notation.split_lines(distinct, kinds).repeat(ids)
 
 
@@ -227,6 +242,18 @@ def _python_lists(texts: list[str]) -> list[Any] | None:
         with suppress(*failures), warnings.catch_warnings(action="ignore"):
             # NumPy prints no commas between strings, and Python would join them.
             return [ast.literal_eval(text.strip().replace("' '", "', '") or "[]") for text in texts]
+    return None
+
+
+def _split_at_commas(texts: list[str]) -> list[str] | None:
+    """`a b` for `[a, b]` or `a,b`, if all the texts are written so."""
+    if all(re.fullmatch(r"\s*(\[[^\[\]]*\]\s*)?", t) for t in texts) and "," in "".join(texts):
+        return [text.strip()[1:-1].replace(",", " ") for text in texts]
+    for mark in ",;":
+        item = rf"[^\s{mark}\[\]]++"
+        listed = re.compile(rf"\s*(?:{item}(?:{mark} ?{item})*+)?\s*").fullmatch
+        if 2 * sum(mark in text for text in texts) > len(texts) and all(map(listed, texts)):
+            return [text.replace(mark, " ") for text in texts]
     return None
 
 
@@ -257,7 +284,7 @@ def _from_array(array: NDArray[Any]) -> Corpus:
     """Integers as (messages, length), or one-hot vectors as (messages, length, symbols)."""
     if array.ndim == 3 and array.shape[2] == 1:
         array = array[:, :, 0]
-    if array.ndim > 3 or (array.ndim == 3 and not _is_one_hot(array)):
+    if array.ndim > 3 or (array.ndim == 3 and not is_one_hot(array)):
         raise EgiError(
             f"an array of shape {array.shape} is neither integers of shape (messages, length) nor"
             " a one-hot vector for each symbol; for scores, take the `argmax` of the last axis"
@@ -272,7 +299,7 @@ def _from_array(array: NDArray[Any]) -> Corpus:
     return Corpus.from_arrays(*_spell_numbers(values), offsets_of(lengths))
 
 
-def _is_one_hot(array: NDArray[Any]) -> bool:
+def is_one_hot(array: NDArray[Any]) -> bool:
     """Whether each vector along the last axis is a distribution, or all zero."""
     if array.dtype.kind not in "biuf" or not array.size:
         return False

@@ -97,10 +97,6 @@ def spell_symbols(symbols: Symbols) -> list[str]:
     return list(map(cells.spell, value if isinstance(value, list) else [value]))
 
 
-def _is_frame(value: Any) -> bool:
-    return hasattr(value, "columns") and hasattr(value, "iloc")
-
-
 def _rows(value: Any, what: str) -> cells.Cells:
     rows = cells.plain(value)
     if not isinstance(rows, list | np.ndarray | Corpus):
@@ -110,7 +106,7 @@ def _rows(value: Any, what: str) -> cells.Cells:
 
 
 def _read_messages(messages: Any) -> Corpus:
-    if not _is_frame(messages):
+    if not cells.is_frame(messages):
         return cells.messages_in(cells.unbatch(_rows(messages, "messages")))
     names = list(messages.columns)
     called = [i for i, name in enumerate(names) if cells.fold(name) in cells.MESSAGE_NAMES]
@@ -127,9 +123,9 @@ def _read_messages(messages: Any) -> Corpus:
 
 
 def _named_columns(meanings: Any) -> Iterable[tuple[str, Any]]:
-    if _is_frame(meanings) and list(meanings.columns) == list(range(meanings.shape[1])):
+    if cells.is_frame(meanings) and list(meanings.columns) == list(range(meanings.shape[1])):
         return [(_ATTRIBUTE, cells.plain(meanings))]  # an array in a frame
-    if _is_frame(meanings) or isinstance(meanings, Mapping):
+    if cells.is_frame(meanings) or isinstance(meanings, Mapping):
         return [
             (str(name), column)
             for name, column in meanings.items()

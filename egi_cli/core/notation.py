@@ -47,6 +47,10 @@ class LineKinds(NamedTuple):
     """Begun with `LITERAL`."""
     other: Mask
 
+    def as_typed(self) -> "LineKinds":
+        """The kinds for lines that are only to be split at white space."""
+        return self._replace(lists=np.zeros_like(self.lists))
+
 
 def classify(lines: list[str]) -> LineKinds:
     """Tell the kinds of lines apart. Punctuation that stands alone among numbers is a symbol.

@@ -10,6 +10,8 @@ from typing import Any
 import torch
 
 from egi_cli.core.errors import EgiError
+from egi_cli.core.extras import require_torch
+from egi_cli.formats.archives import verify_archive
 from egi_cli.formats.files import STANDARD_STREAM, FileName, atomic_output, display_name, read_bytes
 
 VERSION = 1
@@ -39,11 +41,15 @@ def write_checkpoint(content: Mapping[str, Any], kind: str, target: FileName) ->
 
 
 def read_checkpoint(source: FileName, kind: str) -> dict[str, Any]:
-    """Load a checkpoint onto the CPU. Pickled objects are refused, so it cannot run code."""
+    """Load a checkpoint onto the CPU. Damage and pickled objects, which could run, are refused."""
     path = Path(source)
     # Mapping a file skips the tensors that are not used, such as the optimizer's.
     mapped = os.fspath(source) != STANDARD_STREAM and path.is_file() and os.access(path, os.R_OK)
     data = path if mapped else io.BytesIO(read_bytes(source))
+    require_torch(f"{display_name(source)}: reading this")
+    verify_archive(data, display_name(source))
+    if isinstance(data, io.BytesIO):
+        data.seek(0)
     try:
         with warnings.catch_warnings(action="ignore"):
             saved = torch.load(data, map_location="cpu", weights_only=True, mmap=mapped)

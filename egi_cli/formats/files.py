@@ -1,10 +1,12 @@
 """Reading whole inputs and writing whole outputs. `-` is standard input or output."""
 
 import contextlib
+import io
 import os
 import shutil
 import sys
 from collections.abc import Iterable, Iterator
+from contextvars import ContextVar
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -20,6 +22,35 @@ class Text(NamedTuple):
 
     name: str
     lines: list[str]
+
+
+class Changes:
+    """Outputs that wait to appear together: for each path its draft, or None to remove it."""
+
+    def __init__(self) -> None:
+        self.drafts: dict[Path, Path | None] = {}
+        self.standard_output = io.BytesIO()
+
+    def remove(self, path: Path) -> None:
+        if path.is_file():
+            self.drafts[path] = None
+
+    def commit(self) -> None:
+        """Move all old files aside before any new one in, so that no kill leaves them mixed."""
+        aside = {path: _draft_of(path) for path in self.drafts if path.exists()}
+        if len(self.drafts) == 1 and all(self.drafts.values()):
+            aside = {}  # one rename is atomic
+        moves = [*aside.items(), *((d, path) for path, d in self.drafts.items() if d)]
+        with contextlib.ExitStack() as undo:
+            for source, target in moves:
+                source.replace(target)
+                undo.callback(target.replace, source)
+            undo.pop_all()
+        for old in aside.values():
+            old.unlink()
+
+
+_CHANGES: ContextVar[Changes | None] = ContextVar("changes", default=None)
 
 
 def display_name(source: FileName) -> str:
@@ -63,7 +94,9 @@ def atomic_output(target: FileName) -> Iterator[BinaryIO]:
     """A stream whose bytes appear under the name `target` all together or not at all."""
     path = Path(target)
     try:
-        if os.fspath(target) == STANDARD_STREAM:
+        if os.fspath(target) == STANDARD_STREAM and (changes := _CHANGES.get()):
+            yield changes.standard_output
+        elif os.fspath(target) == STANDARD_STREAM:
             yield sys.stdout.buffer
             sys.stdout.buffer.flush()
         elif _is_stream(path):
@@ -74,6 +107,23 @@ def atomic_output(target: FileName) -> Iterator[BinaryIO]:
     except OSError as error:
         name = "<stdout>" if os.fspath(target) == STANDARD_STREAM else target
         raise EgiError(f"{name}: cannot write it: {error.strerror}") from error
+
+
+@contextlib.contextmanager
+def all_or_none() -> Iterator[Changes]:
+    """Hold back the atomic outputs of the block, and let them appear only if all are written."""
+    changes = Changes()
+    token = _CHANGES.set(changes)
+    try:
+        yield changes
+        changes.commit()
+    finally:
+        _CHANGES.reset(token)
+        for draft in filter(None, changes.drafts.values()):
+            draft.unlink(missing_ok=True)
+    if changes.standard_output.tell():
+        with atomic_output(STANDARD_STREAM) as stream:
+            stream.write(changes.standard_output.getbuffer())
 
 
 def write_text(chunks: Iterable[str], target: FileName) -> None:
@@ -89,8 +139,14 @@ def _is_stream(path: Path) -> bool:
     return descriptor or (path.exists() and not path.is_file())
 
 
+def _draft_of(path: Path) -> Path:
+    return path.with_name(f".{path.name[:50]}.{os.urandom(4).hex()}.part")
+
+
 def _replace(path: Path) -> Iterator[BinaryIO]:
-    draft = path.with_name(f".{path.name[:50]}.{os.urandom(4).hex()}.part")
+    pending, draft = _CHANGES.get(), _draft_of(path)
+    if pending:
+        pending.drafts[path] = draft
     try:
         with draft.open("xb") as stream:
             yield stream
@@ -98,6 +154,8 @@ def _replace(path: Path) -> Iterator[BinaryIO]:
             os.fsync(stream.fileno())
         if path.exists():
             shutil.copymode(path, draft)
-        draft.replace(path)
+        if not pending:
+            draft.replace(path)
     finally:
-        draft.unlink(missing_ok=True)
+        if not pending:
+            draft.unlink(missing_ok=True)

@@ -140,12 +140,43 @@ def _parse_rules(number: int, line: str) -> Iterator[_WrittenRule]:
             rhs.append(item)
 
 
+def _find_start(name: str, rules: list[_WrittenRule]) -> str:
+    """The first rule's label, as in NLTK; or `TOP` above it, wherever the toolkit put that."""
+    first = rules[0].lhs
+    if first == TOP:
+        return first
+    children: dict[str, set[str]] = {}
+    for rule in rules:
+        children.setdefault(rule.lhs, set()).update(rule.rhs)
+
+    def below(label: str) -> set[str]:
+        reached, pending = {label}, [label]
+        while pending:
+            new = children.get(pending.pop(), set()) - reached
+            reached |= new
+            pending += new
+        return reached
+
+    reached = below(first)
+    used = set().union(*children.values())
+    if TOP in children and TOP not in used and first in below(TOP):
+        return TOP
+    rivals = [c for c in children if c not in reached and (c == TOP or first in children[c])]
+    if rivals:
+        roots = (c for c in children if c not in used and c != first and first in below(c))
+        rival = next(roots, rivals[0])
+        raise EgiError(
+            f"{name}: it could start at {quote(first)}, whose rule is first, or at {quote(rival)};"
+            f" add a line `%start {first}` or `%start {rival}`"
+        )
+    return first
+
+
 def _assemble(name: str, rules: list[_WrittenRule], start: str | None, settings: str) -> Grammar:
     items = list(chain.from_iterable(rule.rhs for rule in rules))
     used = dict.fromkeys(items)
     defined = dict.fromkeys(rule.lhs for rule in rules)
-    if start is None:  # the toolkit does not put TOP first
-        start = TOP if TOP in defined and TOP not in used else rules[0].lhs
+    start = start or _find_start(name, rules)
     if start not in defined:
         raise EgiError(f"{name}: the start label {quote(start)} has no rules")
     labels = tuple(dict.fromkeys([start, *defined]))

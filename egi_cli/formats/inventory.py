@@ -5,11 +5,12 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from egi_cli.core.errors import EgiError, quote
-from egi_cli.formats.doubts import JOINER
 from egi_cli.formats.escapes import Escapes
 from egi_cli.formats.files import FileName, read_text, write_text
 
 FORMAT_VERSION = 1
+JOINER = "_"
+"""Stands between the symbols of a word."""
 _HEADER = re.compile(r"# egi inventory, format ([0-9]{1,9})")
 _ENTRY = re.compile(r"([1-9][0-9]{0,14})\s+(\S+)\s+(\S+)")
 _ESCAPES = Escapes(JOINER)

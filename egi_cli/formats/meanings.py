@@ -1,7 +1,5 @@
 """Meanings: CSV with a header, a row per message and a column per attribute."""
 
-import csv
-import io
 import logging
 import unicodedata
 from collections.abc import Mapping
@@ -9,16 +7,14 @@ from itertools import chain
 
 import numpy as np
 
-from egi_cli.core.corpus import intern
+from egi_cli.core.cells import tidy_values
+from egi_cli.core.coercion import MeaningsLike, as_meanings
 from egi_cli.core.errors import EgiError, quote
 from egi_cli.core.meanings import Meanings
-from egi_cli.formats.delimited import parse_sheet
+from egi_cli.core.notation import is_number
+from egi_cli.formats.delimited import format_rows, parse_sheet
 from egi_cli.formats.escapes import guard_formula, unguard_formula
 from egi_cli.formats.files import FileName, read_text, write_text
-from egi_cli.formats.notation import is_number, plain_number
-
-MISSING = "NA"
-"""The value of an empty cell."""
 
 log = logging.getLogger(__name__)
 
@@ -38,36 +34,26 @@ def read_meanings(source: FileName) -> Meanings:
 
 def tidy_meanings(columns: Mapping[str, list[str]]) -> Meanings:
     """Meanings in which `3.0` is `3`, accents have one spelling, and an empty cell is `MISSING`."""
-    tidied = {}
-    for name, cells in columns.items():
-        distinct, ids = intern(cells)
-        values = [
-            plain_number(unicodedata.normalize("NFC", c.strip())) or MISSING for c in distinct
-        ]
-        _warn_of_lookalikes(name, values)
-        tidied[name] = np.array(values, dtype=object)[ids].tolist()
-    return Meanings.from_columns(tidied)
+    meanings = Meanings.from_columns({name: tidy_values(c) for name, c in columns.items()})
+    for attribute, values in zip(meanings.attributes, meanings.values, strict=True):
+        _warn_of_lookalikes(attribute, values)
+    return meanings
 
 
-def write_meanings(meanings: Meanings, target: FileName) -> None:
+def write_meanings(meanings: MeaningsLike, target: FileName) -> None:
     """Write CSV with a header, in which nothing is a formula to a spreadsheet."""
+    meanings = as_meanings(meanings)
     columns = [
         np.array([v if is_number(v) else guard_formula(v) for v in values], object)[codes].tolist()
         for values, codes in zip(meanings.values, meanings.codes.T, strict=True)
     ]
-    table = io.StringIO()
     # Quotes keep a reader from taking a semicolon or a tab in a cell for the separator.
     texts = "".join(chain(meanings.attributes, *meanings.values))
-    risky = ";" in texts or "\t" in texts
-    writer = csv.writer(
-        table, lineterminator="\n", quoting=csv.QUOTE_ALL if risky else csv.QUOTE_MINIMAL
-    )
-    writer.writerow(map(guard_formula, meanings.attributes))
-    writer.writerows(zip(*columns, strict=True))
-    write_text([table.getvalue()], target)
+    rows = chain([tuple(map(guard_formula, meanings.attributes))], zip(*columns, strict=True))
+    write_text([format_rows(rows, quote_all=";" in texts or "\t" in texts)], target)
 
 
-def _warn_of_lookalikes(attribute: str, values: list[str]) -> None:
+def _warn_of_lookalikes(attribute: str, values: tuple[str, ...]) -> None:
     seen: dict[str, str] = {}
     for value in values:
         twin = seen.setdefault(unicodedata.normalize("NFKC", value).casefold().rstrip("."), value)

@@ -1,45 +1,65 @@
-"""Messages: one a line, with white space between the symbols."""
+"""Messages: one a line, with white space between the symbols.
 
+A line means the same wherever it stands. A look at the whole file may only refuse it or add a
+remark, and nothing but messages is written.
+"""
+
+import logging
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from egi_cli.core.arrays import Ids, Indices, batches
-from egi_cli.core.corpus import Corpus, Origin, intern
+from egi_cli.core import notation
+from egi_cli.core.arrays import batches
+from egi_cli.core.coercion import CorpusLike, Symbol, Symbols, as_corpus
+from egi_cli.core.corpus import EMPTY, Corpus, intern
 from egi_cli.core.errors import EgiError, quote
 from egi_cli.core.limits import MAX_LENGTH, MAX_MESSAGES, MAX_SYMBOLS
-from egi_cli.formats import doubts, notation
-from egi_cli.formats.files import (
-    BYTE_ORDER_MARK,
-    FileName,
-    Text,
-    decode,
-    display_name,
-    read_blocks,
-    write_text,
-)
+from egi_cli.formats import ambiguity
+from egi_cli.formats.files import FileName, Text, decode, display_name, read_blocks, write_text
+from egi_cli.formats.lines import Lines, filled_lines
 
-AS_IS_MARK = "# egi messages, format 1.  Every symbol stands as it is written."
-"""A line that turns all doubts and respelling off. No written message has its double space."""
+FORMAT_1_MARK = "# egi messages, format 1.  Every symbol stands as it is written."
+"""A file with this line, which release 0.1.0 wrote, is only split at white space."""
+
+log = logging.getLogger(__name__)
 
 
-class Lines(NamedTuple):
-    """The lines of a text that are not blank: the `n`th is `distinct[ids[n]]`, on `numbers[n]`."""
+class MessageLines(NamedTuple):
+    """A file's lines, and the kind of each distinct one."""
 
-    name: str
-    distinct: list[str]
-    ids: Ids
-    numbers: Indices
+    lines: Lines
+    kinds: notation.LineKinds
     as_is: bool
 
-    def error(self, doubt: doubts.Doubt) -> EgiError:
-        line = 0 if doubt.kind is doubts.Kind.TITLED else doubt.line
-        return doubt.error(self.name, self.number_of(line))
+    @classmethod
+    def of(cls, text: Text, as_is: bool = False) -> "MessageLines":
+        lines = filled_lines(text)
+        unmarked = lines.keep([FORMAT_1_MARK not in line for line in lines.distinct])
+        if not unmarked.distinct:
+            raise EgiError(f"{text.name}: there are no messages in it")
+        kinds, as_is = notation.classify(unmarked.distinct), as_is or unmarked is not lines
+        return cls(unmarked, kinds.as_typed() if as_is else kinds, as_is)
 
-    def number_of(self, distinct_line: int) -> int:
-        return int(self.numbers[np.argmax(self.ids == distinct_line)])
+    @property
+    def vouched(self) -> bool:
+        """Whether the user or egi has said that odd symbols are meant."""
+        return self.as_is or bool(self.kinds.literal.any())
+
+    def examine(self) -> ambiguity.Ambiguity | None:
+        return None if self.as_is else ambiguity.examine_lines(self.lines.distinct, self.kinds)
+
+    def error(self, found: ambiguity.Ambiguity) -> EgiError:
+        return found.error(self.lines.name, self.lines.number_of(found.line))
+
+    def messages(self, max_symbols: float = np.inf) -> Corpus:
+        """A row for each line, which may be empty."""
+        distinct = notation.split_lines(self.lines.distinct, self.kinds, max_symbols)
+        if len(distinct.symbols) > max_symbols or len(distinct) < len(self.lines.distinct):
+            raise _too_many_symbols(self.lines.name)
+        return distinct.repeat(self.lines.ids, self.lines.origin)
 
 
 def read_messages(source: FileName) -> Corpus:
@@ -49,43 +69,40 @@ def read_messages(source: FileName) -> Corpus:
     raises an `EgiError` with the `egi convert` call that settles it.
     """
     name = display_name(source)
-    lines = filled_lines(decode(_read_text_bytes(source), name))
-    distinct = _parse_distinct(lines)
-    kept = distinct.lengths[lines.ids] > 0  # `[]` is as good as a blank line
-    corpus = notation.repeat_rows(distinct, lines.ids[kept], Origin(name, lines.numbers[kept]))
+    text = MessageLines.of(decode(_read_text_bytes(source), name))
+    if found := text.examine():
+        raise text.error(found)
+    _refuse_huge_lines(text.lines)
+    corpus = text.messages(MAX_SYMBOLS).fill_empty()
+    if not text.vouched and (found := ambiguity.examine_symbols(corpus.symbols)):
+        raise found.error(name)
     refuse_past_limits(corpus, name)
+    remark_on_symbols(corpus, name)
+    if blank := int(text.lines.numbers[-1] - text.lines.numbers[0]) + 1 - len(corpus):
+        note = "%s: skipped %s lines without a message; an empty message is written %s"
+        log.info(note, name, f"{blank:,}", EMPTY)
     return corpus
 
 
-def write_messages(corpus: Corpus, target: FileName, *, mark_doubtful: bool = True) -> None:
-    """Write a message a line, under `AS_IS_MARK` if they would not read back the same without.
-
-    Without `mark_doubtful`, only messages that would be misread get the mark, and not those that
-    would be refused.
-    """
+def write_messages(
+    corpus: CorpusLike, target: FileName, *, eos: Symbol | None = None, drop: Symbols = ()
+) -> None:
+    r"""Write a message a line. A line that could be misread begins with `\&`."""
+    corpus = as_corpus(corpus, eos, drop)
     for symbol in filter(re.compile("[\0\ud800-\udfff]").search, corpus.symbols):
         raise EgiError(f"the symbol {quote(symbol)} cannot be written as UTF-8 text")
-    chunks = list(_format(corpus))
-    respelt, doubted = _foresee_reading(corpus, chunks)
-    marked = respelt or (doubted and mark_doubtful)
-    write_text([AS_IS_MARK + "\n", *chunks] if marked else chunks, target)
-
-
-def filled_lines(text: Text) -> Lines:
-    distinct, ids = intern(text.lines)
-    filled = [bool(line.strip()) and AS_IS_MARK not in line for line in distinct]
-    as_is = any(AS_IS_MARK in line for line in distinct)
-    rows = np.flatnonzero(np.array(filled)[ids])
-    if not len(rows):
-        raise EgiError(f"{text.name}: there are no messages in it")
-    distinct = [line for line, keep in zip(distinct, filled, strict=True) if keep]
-    renumbered = np.cumsum(filled, dtype=np.int32) - 1
-    return Lines(text.name, distinct, renumbered[ids[rows]], rows + 1, as_is)
+    chunks = _format(corpus)
+    if all(map(re.compile(f"[0-9_]+|{EMPTY}").fullmatch, corpus.symbols)):
+        write_text(chunks, target)
+        return
+    distinct, ids = intern([line for chunk in chunks for line in chunk[:-1].split("\n")])
+    lines = np.array([line + "\n" for line in distinct], dtype=object)
+    marked = ambiguity.must_be_literal(distinct, corpus.symbols)
+    lines[marked] = notation.LITERAL + lines[marked]
+    write_text(["".join(lines[ids].tolist())], target)
 
 
 def refuse_past_limits(corpus: Corpus, name: str) -> None:
-    if not len(corpus):
-        raise EgiError(f"{name}: there are no messages in it")
     if len(corpus) > MAX_MESSAGES:
         raise _too_many_messages(name)
     if len(corpus.symbols) > MAX_SYMBOLS:
@@ -93,59 +110,43 @@ def refuse_past_limits(corpus: Corpus, name: str) -> None:
     corpus.refuse_longer_than(MAX_LENGTH, "reading")
 
 
+def remark_on_symbols(corpus: Corpus, name: str) -> None:
+    """Say so if the messages could be strings of characters, or lists with loose commas."""
+    odd = [symbol for symbol in corpus.symbols if not symbol.isdigit()]
+    if odd in ([","], [";"]):
+        note = "%s: %s stands alone, so it is a symbol; `%s --drop '%s'` leaves it out"
+        log.warning(note, name, quote(odd[0]), ambiguity.convert_call(name), odd[0])
+    if len(corpus.tokens) == len(corpus):
+        longest = max((symbol for symbol in corpus.symbols if symbol != EMPTY), key=len, default="")
+        if len(longest) > 1:
+            note = "%s: each message is one symbol, such as %s; `%s --chars` parts the characters"
+            log.warning(note, name, quote(longest), ambiguity.convert_call(name))
+
+
 def _read_text_bytes(source: FileName) -> bytes:
     """Stop at once at a binary file, and as soon as too many lines are not blank."""
+    name = display_name(source)
     blocks: list[bytes] = []
     lines = 0
     for block in read_blocks(source):
-        if not blocks and (doubt := doubts.doubt_bytes(block)):
-            raise doubt.error(display_name(source))
+        for signature, kind in ambiguity.SIGNATURES.items():
+            if not blocks and block.startswith(signature):
+                call = ambiguity.convert_call(name)
+                raise EgiError(f"{name}: this is {kind}, not text; `{call}` reads it")
         blocks.append(block)
         text = block.translate(bytes.maketrans(b"\r", b"\n"), b" \t")
         ends = np.frombuffer(text, np.uint8) == ord("\n")
         lines += int(np.count_nonzero(ends[1:] > ends[:-1]))
-        if lines > MAX_MESSAGES + 1:  # one may be `AS_IS_MARK`
-            raise _too_many_messages(display_name(source))
+        if lines > MAX_MESSAGES + 1:  # one may be `FORMAT_1_MARK`
+            raise _too_many_messages(name)
     return b"".join(blocks)
 
 
-def _parse_distinct(lines: Lines) -> Corpus:
-    """A row for each distinct line."""
-    numbers = notation.Survey([], 0) if lines.as_is else notation.survey(lines.distinct)
-    if not lines.as_is and (doubt := doubts.doubt_lines(lines.distinct, numbers)):
-        raise lines.error(doubt)
-    texts = notation.unpunctuate(lines.distinct) if numbers.needs_respelling else lines.distinct
-    _refuse_huge_lines(texts, lines)
-    words, tokens, offsets = notation.tokenise(texts, MAX_SYMBOLS)
-    if len(words) > MAX_SYMBOLS:
-        raise _too_many_symbols(lines.name)
-    corpus = Corpus.from_arrays(words, tokens, offsets)
-    if numbers.needs_respelling:
-        corpus = notation.respell(corpus, list(map(notation.plain_number, corpus.symbols)))
-    if not lines.as_is and (
-        doubt := doubt_symbols(corpus, may_be_unspaced(corpus, lines.distinct[0]))
-    ):
-        raise doubt.error(lines.name)
-    return corpus
-
-
-def may_be_unspaced(corpus: Corpus, first_text: str = "") -> bool:
-    """Whether no message has two symbols, and no brackets show that each is meant as one."""
-    return bool(corpus.lengths.max(initial=0) == 1) and not re.match(r"\s*\[[0-9]", first_text)
-
-
-def doubt_symbols(corpus: Corpus, unspaced: bool) -> doubts.Doubt | None:
-    doubt = doubts.doubt_numbers(corpus.symbols)
-    return doubt or (
-        doubts.doubt_lone_symbols(corpus.symbols) if unspaced and corpus.symbols else None
-    )
-
-
-def _refuse_huge_lines(texts: list[str], lines: Lines) -> None:
+def _refuse_huge_lines(lines: Lines) -> None:
     """Refuse a line that is far past the limit without splitting all of it."""
-    far = 50 * MAX_LENGTH
+    far, texts = 50 * MAX_LENGTH, lines.distinct
     for row in np.flatnonzero(np.fromiter(map(len, texts), np.int64) > 2 * far).tolist():
-        if len(texts[row].split(maxsplit=far)) > far:
+        if len(texts[row].replace(",", " ").split(maxsplit=far)) > far:
             raise EgiError(
                 f"{lines.name}:{lines.number_of(row)}: a message of over {far:,} symbols is past"
                 f" the limit of {MAX_LENGTH:,}; put one message on each line, or shorten it with"
@@ -167,20 +168,8 @@ def _too_many_symbols(name: str) -> EgiError:
     )
 
 
-def _foresee_reading(corpus: Corpus, chunks: list[str]) -> tuple[bool, bool]:
-    """Whether the reader would respell this text of the corpus, and whether it would refuse it."""
-    doubt = doubt_symbols(corpus, may_be_unspaced(corpus))
-    if re.fullmatch(f"[0-9{doubts.JOINER}]*", "".join(corpus.symbols)):
-        return False, bool(doubt)
-    lines = list(dict.fromkeys(line for chunk in chunks for line in chunk.splitlines()))
-    numbers = notation.survey(lines)
-    doubt = doubt or doubts.doubt_bytes(lines[0].encode()) or doubts.doubt_lines(lines, numbers)
-    return numbers.needs_respelling, bool(doubt)
-
-
 def _format(corpus: Corpus) -> Iterator[str]:
-    symbols = [" " * s.startswith(BYTE_ORDER_MARK) + s for s in corpus.symbols]  # or it is dropped
-    pieces = np.array([s + end for end in " \n" for s in symbols], dtype=object)
+    pieces = np.array([s + end for end in " \n" for s in corpus.symbols], dtype=object)
     for first, last in batches(corpus.offsets, 1 << 18):
         offsets = corpus.offsets[first : last + 1]
         ids = corpus.tokens[offsets[0] : offsets[-1]].copy()

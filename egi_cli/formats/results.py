@@ -1,7 +1,5 @@
 """Rows of figures, as JSON lines or CSV. Files of either kind can be joined with `cat`."""
 
-import csv
-import io
 import json
 import math
 import re
@@ -9,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from egi_cli.core.errors import EgiError, quote
+from egi_cli.formats.delimited import format_rows, read_rows
 from egi_cli.formats.escapes import guard_formula, unguard_formula
 from egi_cli.formats.files import FileName, Text, read_text, write_text
 
@@ -40,11 +39,8 @@ def format_csv(rows: Sequence[Mapping[str, Any]]) -> str:
     '=1,-2.5,"{""1"": 3}",
     """
     keys = list(dict.fromkeys(key for row in rows for key in row))
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(map(_format_cell, keys))
-    writer.writerows([_format_cell(_plain(row.get(key))) for key in keys] for row in rows)
-    return text.getvalue()
+    cells = ([_format_cell(_plain(row.get(key))) for key in keys] for row in rows)
+    return format_rows([list(map(_format_cell, keys)), *cells])
 
 
 def read_results(source: FileName) -> list[Row]:
@@ -110,7 +106,7 @@ def _read_json(text: Text) -> Iterator[Row]:
 
 def _read_csv(text: Text, delimiter: str) -> Iterator[tuple[int, Row]]:
     header: list[str] = []
-    for line, cells in _records(text, delimiter):
+    for line, cells in read_rows(text, delimiter):
         names = [cell.strip() for cell in cells]
         if not header and len(cells) == 1:
             raise EgiError(
@@ -140,15 +136,3 @@ def _refuse_edits(name: str, rows: dict[int, Row]) -> None:
                     f"{name}:{line}: {quote(value)} under {quote(key)} is not a plain number"
                     " such as 1234.5"
                 )
-
-
-def _records(text: Text, delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    """The CSV records that are not blank, with their line numbers."""
-    csv.field_size_limit(1 << 30)  # word classes can hold every symbol
-    # Joining files that a spreadsheet saved leaves byte-order marks at their headers.
-    lines = (line.removeprefix("\ufeff") + "\n" for line in text.lines)
-    reader = csv.reader(lines, delimiter=delimiter, strict=True)
-    try:
-        yield from ((reader.line_num, cells) for cells in reader if "".join(cells).strip())
-    except csv.Error as error:
-        raise EgiError(f"{text.name}:{reader.line_num}: this is not CSV: {error}") from error

@@ -1,8 +1,6 @@
 """The folder of a trained game. `docs/game.md` describes its files."""
 
 import contextlib
-import csv
-import io
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -12,6 +10,7 @@ import filelock
 
 from egi_cli.core.errors import EgiError
 from egi_cli.formats.checkpoint import read_checkpoint, unwrap, wrap, write_checkpoint
+from egi_cli.formats.delimited import format_rows
 from egi_cli.formats.files import FileName, read_text, write_text
 
 _LOCK = ".lock"
@@ -65,12 +64,10 @@ class RunFolder:
         write_text([json.dumps(wrap(settings, "run"), indent=2), "\n"], self._settings)
 
     def write_metrics(self, rows: Sequence[Mapping[str, object]]) -> None:
-        text = io.StringIO()
-        writer = csv.DictWriter(text, list(rows[0]), lineterminator="\n")
-        writer.writeheader()
-        for row in rows:
-            writer.writerow({k: round(v, 4) if isinstance(v, float) else v for k, v in row.items()})
-        write_text([text.getvalue()], self.path / "metrics.csv")
+        keys = list(rows[0])
+        cells = ([row.get(key) for key in keys] for row in rows)
+        rounded = ([round(v, 4) if isinstance(v, float) else v for v in row] for row in cells)
+        write_text([format_rows([keys, *rounded])], self.path / "metrics.csv")
 
     def has(self, checkpoint: str) -> bool:
         return self._file(checkpoint).exists()

@@ -7,14 +7,16 @@ from typing import NamedTuple, NoReturn
 
 import numpy as np
 
-from egi_cli.core.arrays import Ids, Indices, batches, offsets_of
+from egi_cli.core.arrays import Ids, Indices, Mask, batches, offsets_of
 from egi_cli.core.corpus import Corpus, Origin, intern
 from egi_cli.core.errors import EgiError, quote
 from egi_cli.core.limits import MAX_LENGTH, MAX_MESSAGES, MAX_SYMBOLS
+from egi_cli.core.notation import LINE_END, is_number_list, tokenise
 from egi_cli.core.treebank import UNLABELLED, Treebank
 from egi_cli.formats.escapes import Escapes
 from egi_cli.formats.files import FileName, Text, read_text, write_text
-from egi_cli.formats.notation import LINE_END, is_number_list, tokenise
+from egi_cli.formats.lines import Lines, filled_lines
+from egi_cli.formats.penn import without_unspoken
 
 # NLTK reads a backslash before a bracket as an escape, so backslashes are reserved too.
 _ESCAPES = Escapes("()\\")
@@ -29,19 +31,28 @@ class _Tokens(NamedTuple):
     lines: Ids
 
 
-def read_treebank(source: FileName) -> Treebank:
-    """Read trees, each on one line or on several, with or without an unlabelled outer bracket."""
-    treebank = parse_treebank(read_text(source))
+def read_treebank(source: FileName, *, keep_punctuation: bool = False) -> Treebank:
+    """Read trees in brackets, with or without labels, or as nested JSON arrays.
+
+    The Penn Treebank's traces are left out, and so is what is tagged as punctuation, unless kept.
+    """
+    treebank = without_unspoken(parse_treebank(read_text(source)), keep_punctuation)
     treebank.corpus.refuse_longer_than(MAX_LENGTH, "reading")
     return treebank
 
 
 def parse_treebank(text: Text) -> Treebank:
-    """The trees of a decoded text, however long they are."""
-    distinct, ids = intern(text.lines)
-    one_tree = re.compile(r"\s*\(.*\)\s*|\s*").fullmatch
-    if len(distinct) < len(ids) - 1 and all(map(one_tree, distinct)):
-        treebank = _parse_repeated_lines(text.name, distinct, ids)
+    """The trees of a decoded text, with all their leaves, however long they are."""
+    lines = filled_lines(text)
+    if not lines.distinct:
+        raise EgiError(f"{text.name}: there are no trees in it")
+    if re.match(r'\s*(\{|\[\s*(["\[{]|$)|\[.*\[)', lines.distinct[0]):
+        from egi_cli.formats.json_trees import as_brackets
+
+        return _parse(as_brackets(text, _ESCAPES))
+    one_tree = re.compile(r"\s*\(.*\)\s*").fullmatch
+    if len(lines.distinct) < len(lines.ids) and all(map(one_tree, lines.distinct)):
+        treebank = _parse_repeated_lines(lines)
         if treebank is not None:
             return treebank
     return _parse(text)
@@ -71,23 +82,21 @@ def format_trees(treebank: Treebank) -> Iterator[str]:
         yield "".join(pieces[ids].tolist())[1:] + "\n"
 
 
-def _parse_repeated_lines(name: str, distinct: list[str], ids: Ids) -> Treebank | None:
-    """Parse each distinct line once; None unless every line is blank or one sound tree."""
-    filled = np.array([bool(line.strip()) for line in distinct])
-    rows = np.flatnonzero(filled[ids])
-    _refuse_too_many(name, len(rows), MAX_MESSAGES, "trees")
+def _parse_repeated_lines(lines: Lines) -> Treebank | None:
+    """Parse each distinct line once; None unless every line is one sound tree."""
+    _refuse_too_many(lines.name, len(lines.ids), MAX_MESSAGES, "trees")
     try:
-        trees = _parse(Text(name, distinct))
+        trees = _parse(Text(lines.name, lines.distinct))
     except EgiError:
         return None
     origin = trees.corpus.origin
-    if origin is None or not np.array_equal(origin.lines - 1, np.flatnonzero(filled)):
+    if origin is None or origin.lines.tolist() != list(range(1, len(lines.distinct) + 1)):
         return None
-    trees = trees.take((np.cumsum(filled) - 1)[ids[rows]])
-    return replace(trees, corpus=replace(trees.corpus, origin=Origin(name, rows + 1)))
+    trees = trees.take(lines.ids.astype(np.int64))
+    return replace(trees, corpus=replace(trees.corpus, origin=lines.origin))
 
 
-def _parse(text: Text) -> Treebank:
+def _parse(text: Text, labelled: bool | None = None) -> Treebank:
     _refuse_other_formats(text)
     tokens = _tokenise(text.lines)
     steps = np.array([(w[0] == "(") - (w == ")") for w in tokens.words], dtype=np.int8)[tokens.ids]
@@ -102,13 +111,16 @@ def _parse(text: Text) -> Treebank:
     match[np.argsort(depths[opening], kind="stable")] = closing[
         np.argsort(depths[closing], kind="stable")
     ]
+    outer = _is_outer_bracket(tokens, opening, match, depths)
+    if labelled is None and not _has_labels(text.name, tokens, opening, outer, roots, is_leaf):
+        lines = [line.replace("(", f"({UNLABELLED} ") for line in text.lines]
+        return _parse(Text(text.name, lines), labelled=True)
     leaves_before = offsets_of(is_leaf)
     starts, ends = leaves_before[opening], leaves_before[match]
     for token in opening[starts == ends][:1]:
         _fail(text.name, tokens, token, "a bracket has no symbols in it; a tree is like (X a b)")
 
-    keep = ~_is_outer_bracket(tokens, opening, match, depths)
-    opening, starts, ends = opening[keep], starts[keep], ends[keep]
+    opening, starts, ends = opening[~outer], starts[~outer], ends[~outer]
     offsets = np.append(np.searchsorted(opening, roots), len(opening))
     shift = np.repeat(leaves_before[roots], np.diff(offsets))
     spans = (starts - shift).astype(np.int32), (ends - shift).astype(np.int32)
@@ -152,6 +164,31 @@ def _is_outer_bracket(tokens: _Tokens, opening: Indices, match: Indices, depths:
     outer[:-1] &= (opening[1:] == opening[:-1] + 1) & (match[1:] == match[:-1] - 1)
     outer[-1] = False
     return outer
+
+
+def _has_labels(
+    name: str, tokens: _Tokens, opening: Indices, outer: Mask, roots: Indices, is_leaf: Mask
+) -> bool:
+    """Whether the word after an opening bracket is a label, as in `(X a b)`, or a symbol."""
+    counts = np.bincount(tokens.ids[opening[~outer]], minlength=len(tokens.words)).tolist()
+    heads = {word[1:]: n for word, n in zip(tokens.words, counts, strict=True) if n}
+    bare = heads.pop("", 0)  # brackets that have no label on any reading
+    capitals = any(head != head.lower() for head in heads)
+    if bare < np.count_nonzero(outer) or (not bare and capitals):
+        return True
+    leaves = dict(zip(tokens.words, np.bincount(tokens.ids[is_leaf]).tolist(), strict=False))
+    recurring = sum(n for head, n in heads.items() if 10 * leaves.get(head, 0) >= n)
+    lower = sum(n for head, n in heads.items() if head == head.lower())
+    half = sum(heads.values()) / 2
+    if bare and max(recurring, lower) >= half:
+        return False
+    varied = len(np.unique(tokens.ids[roots])) > 1 and all(map(str.isalnum, heads))
+    if bare or (recurring >= half and varied):
+        raise EgiError(
+            f"{name}: {quote(next(iter(heads)))} could be a label or a symbol; for trees without"
+            " labels use `sed 's/(/(X /g'`, and for trees with them `sed 's/( */(L/g'`"
+        )
+    return True
 
 
 def _refuse_other_formats(text: Text) -> None:

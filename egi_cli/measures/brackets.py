@@ -8,6 +8,7 @@ from egi_cli.core.arrays import Indices, Mask, row_numbers
 from egi_cli.core.corpus import Corpus
 from egi_cli.core.errors import EgiError, quote
 from egi_cli.core.treebank import Treebank
+from egi_cli.formats.penn import PUNCTUATION_TAGS, tagged, without_leaves, without_unspoken
 
 
 class Agreement(TypedDict):
@@ -16,6 +17,7 @@ class Agreement(TypedDict):
     precision: float | None
     recall: float | None
     f1: float | None
+    sentence_f1: float | None
     trees: int
     unparsed: int
     reference_brackets: int
@@ -23,16 +25,30 @@ class Agreement(TypedDict):
     shared_brackets: int
 
 
-def compare(reference: Treebank, candidate: Treebank) -> Agreement:
+def compare(
+    reference: Treebank, candidate: Treebank, *, keep_punctuation: bool = False
+) -> Agreement:
     """Score the candidate's brackets against the reference's, pooled over all trees.
 
     Labels, single symbols and whole messages do not count. Pairs with a `NOPARSE` are left out,
-    as `unparsed`. Two treebanks without any brackets agree fully.
+    as `unparsed`. Two treebanks without any brackets agree fully. `sentence_f1` is the mean of
+    each pair's own F1, over the messages of two symbols or more.
+
+    Unless it is kept, what either treebank tags as punctuation is left out of both.
     """
+    if not keep_punctuation and reference.corpus == candidate.corpus:
+        marks = tagged(reference, PUNCTUATION_TAGS) | tagged(candidate, PUNCTUATION_TAGS)
+        reference, candidate = without_leaves(reference, marks), without_leaves(candidate, marks)
+    elif not keep_punctuation:
+        reference, candidate = without_unspoken(reference), without_unspoken(candidate)
     _refuse_other_leaves(reference.corpus, candidate.corpus)
     parsed = reference.parsed & candidate.parsed
     expected, found = _inner_spans(reference, parsed), _inner_spans(candidate, parsed)
-    shared = len(np.intersect1d(expected, found, assume_unique=True))
+    common = np.intersect1d(expected, found, assume_unique=True)
+    shared = len(common)
+    both, *either = (_per_tree(spans, reference.corpus) for spans in (common, expected, found))
+    sizes = np.add(*either)
+    each = np.where(sizes, 2 * both / sizes.clip(1), 1)[parsed & (reference.corpus.lengths > 1)]
     agreed_on_none = 1.0 if parsed.any() and not len(expected) + len(found) else None
 
     def share_of(total: float) -> float | None:
@@ -42,6 +58,7 @@ def compare(reference: Treebank, candidate: Treebank) -> Agreement:
         precision=share_of(len(found)),
         recall=share_of(len(expected)),
         f1=share_of((len(found) + len(expected)) / 2),
+        sentence_f1=float(each.mean()) if len(each) else None,
         trees=int(parsed.sum()),
         unparsed=int((~parsed).sum()),
         reference_brackets=len(expected),
@@ -56,6 +73,12 @@ def _inner_spans(treebank: Treebank, trees: Mask) -> Indices:
     counted = trees[row_numbers(shapes.offsets)]
     counted[shapes.offsets[:-1]] = False
     return (shapes.token_spans()[0] << 20 | shapes.ends)[counted]
+
+
+def _per_tree(spans: Indices, corpus: Corpus) -> Indices:
+    """How many of these brackets each tree has."""
+    trees = np.searchsorted(corpus.offsets, spans >> 20, side="right") - 1
+    return np.bincount(trees, minlength=len(corpus))
 
 
 def _refuse_other_leaves(reference: Corpus, candidate: Corpus) -> None:

@@ -3,10 +3,10 @@ import json
 import pytest
 
 FIELD = {
-    "egg_gs_interaction": ("", 464),
-    "egg_rf_interaction": ("", 384),
+    "egg_gs_interaction": ("--drop-empty", 464),
+    "egg_rf_interaction": ("--drop-empty", 384),
     "objects_game.csv": ("--column message --eos 0", 992),
-    "objects_game_empty.csv": ("--column message --eos 0", 932),
+    "objects_game_empty.csv": ("--column message --eos 0", 992),
     "objects_game_collapsed.csv": ("--column message --eos 0", 992),
     "raviv_human_languages.csv": ("--column Word --chars --where InputCondition=B1", 23),
     "xferbench_format_fixture.jsonl": ("", 11),
@@ -16,9 +16,20 @@ FIELD = {
 
 def test_it_says_what_it_read_and_dropped(sh, tmp_path):
     table = 'message,size\n"3,7,0",big\n0,small\n"2,0,2",tiny\n'
-    done = sh("gzip | egi convert --eos 0 --meanings-out m.csv", table)
+    done = sh("gzip | egi convert --eos 0 --drop-empty --meanings-out m.csv", table)
     assert (done.stdout, (tmp_path / "m.csv").read_text()) == ("3 7\n2\n", "size\nbig\ntiny\n")
     assert all(text in done.stderr for text in ["read 3 rows", "empty messages (1)", "kept 2"])
+
+
+def test_silence_is_a_message(sh, tmp_path):
+    done = sh("egi convert --eos 0 --meanings-out m.csv", 'message,size\n"3,0",big\n0,small\n')
+    assert (done.stdout, (tmp_path / "m.csv").read_text()) == ("3\n<empty>\n", "size\nbig\nsmall\n")
+
+
+def test_the_meanings_stay_as_they_were_if_the_messages_cannot_be_written(sh, tmp_path):
+    (tmp_path / "m.csv").write_text("old")
+    sh("egi convert --meanings-out m.csv -o /dev/full", "message,size\n3 7,big\n", status=1)
+    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("m.csv", "old")]
 
 
 def test_a_negative_symbol_can_be_dropped(sh):

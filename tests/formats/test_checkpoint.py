@@ -40,3 +40,11 @@ def test_pickled_calls_are_not_made(tmp_path):
     with pytest.raises(EgiError, match="not a toy saved by egi"):
         read_checkpoint(tmp_path / "a.pt", "toy")
     assert not (tmp_path / "made").exists()
+
+
+def test_a_changed_weight_fails_the_checksum(tmp_path):
+    path = tmp_path / "a.pt"
+    write_checkpoint({"weights": torch.full((99,), 7, dtype=torch.uint8)}, "toy", path)
+    path.write_bytes(path.read_bytes().replace(b"\7" * 99, b"\7" * 98 + b"\6"))
+    with pytest.raises(EgiError, match="checksum"):
+        read_checkpoint(path, "toy")

@@ -9,12 +9,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from egi_cli.core.errors import EgiError
+from egi_cli.formats.foreign.conversion import convert
 from egi_cli.formats.grammar import read_grammar
 from egi_cli.formats.inventory import read_inventory
 from egi_cli.formats.meanings import read_meanings
 from egi_cli.formats.messages import read_messages
 from egi_cli.formats.treebank import read_treebank
-from egi_cli.languages.conversion import convert
 from tests.formats.samples import damaged
 
 

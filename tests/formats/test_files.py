@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from egi_cli.core.errors import EgiError
-from egi_cli.formats.files import read_bytes, write_text
+from egi_cli.formats.files import all_or_none, read_bytes, write_text
 
 MANY = "yes 1 2 3 | head -n 100000 > many.txt;"
 WRITE_HALF = """
@@ -63,8 +63,42 @@ def test_bad_input_leaves_the_old_output(sh, refusal, tmp_path):
     assert (tmp_path / "out").read_text() == "old"
 
 
-def test_a_file_can_replace_itself(sh):
-    assert sh("echo 3,7 > m; egi convert m -o m; cat m").stdout == "3 7\n"
+@pytest.mark.parametrize(
+    "command",
+    [
+        "convert m -o m",
+        "convert -o ./link m",
+        "convert m --meanings-out m",
+        "parse-ccl -o m < m",
+        "parse-branching m >> m",
+        "split parts/induction.txt --out parts",
+    ],
+)
+def test_an_output_that_is_also_an_input_is_refused(sh, refusal, tmp_path, command):
+    sh("printf '3,7\\n2\\n' > m; ln -s m link; mkdir parts; ln m parts/induction.txt")
+    assert "would be overwritten" in refusal(f"egi {command}", status=2)
+    assert (tmp_path / "m").read_text() == "3,7\n2\n"
+
+
+def test_a_failed_split_leaves_the_earlier_one_whole(sh, tmp_path):
+    sh("seq 20 > m; (echo x; seq 20) > c; egi split m --meanings c --out parts")
+    sh("ln -sf /dev/full parts/held-out.txt")
+    files = [path for path in (tmp_path / "parts").iterdir() if path.is_file()]
+    before = list(map(Path.read_text, files))
+    sh("egi split m --seed 1 --out parts", status=1)
+    assert list(map(Path.read_text, files)) == before
+    assert len(list((tmp_path / "parts").iterdir())) == 4
+
+
+def test_a_failed_rename_puts_the_old_files_back(tmp_path):
+    paths = [tmp_path / "a", tmp_path / "b"]
+    for path in paths:
+        path.write_text("old")
+    with pytest.raises(FileNotFoundError), all_or_none() as changes:
+        for path in paths:
+            write_text(["new"], path)
+        changes.drafts[paths[1]].unlink()
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"a": "old", "b": "old"}
 
 
 def test_replacing_keeps_links_and_permissions(tmp_path):

@@ -1,3 +1,4 @@
+import contextlib
 import re
 import shlex
 import subprocess
@@ -5,13 +6,14 @@ import sys
 
 import pytest
 from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from egi_cli.cli.commands.convert import command as convert
 from egi_cli.core.corpus import Corpus
 from egi_cli.core.errors import EgiError
 from egi_cli.formats import messages
-from egi_cli.formats.messages import AS_IS_MARK, read_messages, write_messages
-from tests.formats.samples import corpora
+from egi_cli.formats.messages import FORMAT_1_MARK, read_messages, write_messages
+from tests.formats.samples import HOSTILE, corpora
 
 CLEAN = Corpus.from_messages(["3 7 11", "2", "3 7 11", "10 0"])
 
@@ -38,11 +40,10 @@ def read(tmp_path, monkeypatch):
         "\n 3\t7  11 \n \t\n2\n3\xa07 11\n10\t0\n\n",
         "3,7,11\n2\n3,7,11\n10,0\n",
         "3, 7, 11\n2\n3, 7, 11\n10, 0\n",
-        "3 , 7 , 11\n2\n3 , 7 , 11\n10 , 0\n",
-        "3;7;11\n2;;\n3;7;11\n10;0;\n;;\n",
+        "3;7;11\n2;;\n3;7;11\n10;0;\n",
         '"3,7,11"\n2\n"3,7,11"\n"10,0"\n',
         '"3","7","11"\n"2"\n"3","7","11"\n"10","0"\n',
-        "[3, 7, 11]\n[2]\n[]\n[3,7,11]\n[10, 0]\n",
+        "[3, 7, 11]\n[2]\n[3,7,11]\n[10, 0]\n",
         "[ 3  7 11]\n[2]\n[ 3  7 11]\n[10  0]\n",
         "(3, 7, 11)\n(2,)\n(3, 7, 11)\n(10, 0)\n",
         "tensor([ 3,  7, 11], device='cuda:0')\ntensor([2])\n[np.int64(3), 7, 11]\n[10, 0]\n",
@@ -69,6 +70,11 @@ def test_spellings_of_the_same_messages(read, text):
         "3_7_11\n2_2\n",
         "3_7 11\n2 2_5_5\n",
         "TOP -> a\nb TOP\n",
+        "red\ngreen\n<empty>\n",
+        "x\n3 7\n",
+        "EOS\n3 7 EOS\n1 2 3\n",
+        "a f b\n1 2 3\n",
+        "\\frac { a }\n\\& b\n",
     ],
 )
 def test_legitimate_corpora_are_read_and_written_as_they_stand(read, tmp_path, text):
@@ -82,54 +88,57 @@ ROWS = "".join(f"{i},3,7\n" for i in range(12))
 
 
 @pytest.mark.parametrize(
-    ("content", "cause", "first"),
+    ("content", "cause", "options", "first"),
     [
-        ("message\n3 7\n2 2\n", "header or title", "3 7"),
-        ("message\na b\nb\n", "header or title", "a b"),
-        ("Run 3, seed 1\n\n3,7,1\n2,2\n", "header or title", "3 7 1"),
-        ("# saved today\n# V = 13\n3.0 7.0\n2.0 2.0\n", "header or title", "3 7"),
-        ("0110\n1011\n", "single long token", "0 1 1 0"),
-        ("ab\nba\naa\n", "single long token", "a b"),
-        ("猫が好き\n犬が好き\n", "single long token", "猫 が 好 き"),
-        ("s1,s2\n3,7\n2,2\n", "table", "3 7"),
-        ("Report,\n,\ns1,s2\n3,7\n2,2\n", "table", "3 7"),
-        ("first\tsecond\n3\t7\n2\t2\n", "table", "3 7"),
-        (",0,1\n0,3,7\n1,2,2\n", "table", "3 7"),
-        ("0,1,2,3,4\n3,7,1,1,1\n", "table", "3 7 1 1 1"),
-        (ROWS, "table", "3 7"),
-        ("0,3 7\n1,2 2\n", "table", "3 7"),
-        ("id;text\n1;3,7\n2;2,2\n", "table", "3 7"),
-        ("message\tcolour\na b\tred\nb\tblue\n", "table", "a b"),
-        ("shape,word\n1,kiki\n2,bouba\n", "table", "k i k i"),
-        ("a,b,c\nb,a\n", "table", "a b c"),
-        ("['a', 'b']\n['b']\n['c', 'a']\n", "lists", "a b"),
-        ("[a, b]\n[b, b]\n", "lists", "a b"),
-        ('["a", "b"]\n["b"]\n', "JSON", "a b"),
-        ("[[3, 7], [2]]", "JSON", "3 7"),
-        ('{"message": [3, 7], "n": 1}\n{"message": [2], "n": 2}\n', "JSON", "3 7"),
-        ("(X (X 3 7) 1)\n(X 2)\n", "treebank", "3 7 1"),
-        ("( (S\n  (NP a)\n  (VP b)))\n", "treebank", "a b"),
-        ("3.0 7.0 nan\n2.0 2.0 2.0\n", "among the numbers", "3 7"),
-        ("0.25 0.75\n1 0\n", "not a whole number", "0.25 0.75"),
-        ("[3, 7]\n[2, 2]\n[1,\n", "not a list of numbers", "[3, 7]"),
-        ("```\n3 7\n```\n", "code fence", "```"),
+        ("message\n3 7\n2 2\n", "title", "", "3 7"),
+        ("message\na b\nb\n", "title", "--no-header", "message"),
+        ("Run 3, seed 1\n\n3,7,1\n2,2\n", "title", "--header", "3 7 1"),
+        ("hello world\n3 7\n2 2\n", "title", "--no-header", "hello world"),
+        ("# saved today\n# V = 13\n3.0 7.0\n2.0 2.0\n", "title", "--header", "3 7"),
+        ("s1,s2\n3,7\n2,2\n", "table", "", "3 7"),
+        ("Report,\n,\ns1,s2\n3,7\n2,2\n", "table", "", "3 7"),
+        ("first\tsecond\n3\t7\n2\t2\n", "table", "--column 1-2", "3 7"),
+        (",0,1\n0,3,7\n1,2,2\n", "table", "", "3 7"),
+        ("0,1,2,3,4\n3,7,1,1,1\n", "table", "--header", "3 7 1 1 1"),
+        (ROWS, "table", "--column 2-", "3 7"),
+        ("0,3 7\n1,2 2\n", "table", "--column 2", "3 7"),
+        ("id;text\n1;3,7\n2;2,2\n", "table", "--column text", "3 7"),
+        ("message\tcolour\na b\tred\nb\tblue\n", "table", "", "a b"),
+        ("shape,word\n1,kiki\n2,bouba\n", "table", "--column word --chars", "k i k i"),
+        ("a,b,c\nb,a\n", "table", "", "a b c"),
+        ("3,7,x\n1,2,2\n", "table", "", "3 7 x"),
+        ("['a', 'b']\n['b']\n['c', 'a']\n", "lists", "", "a b"),
+        ("[a, b]\n[b, b]\n", "lists", "", "a b"),
+        ('["a", "b"]\n["b"]\n', "JSON", "", "a b"),
+        ("[[3, 7], [2]]", "JSON", "", "3 7"),
+        ('{"message": [3, 7], "n": 1}\n{"message": [2], "n": 2}\n', "JSON", "", "3 7"),
+        ("(X (X 3 7) 1)\n(X 2)\n", "treebank", "", "3 7 1"),
+        ("( (S\n  (NP a)\n  (VP b)))\n", "treebank", "", "a b"),
+        ("3.0 7.0 nan\n2.0 2.0 2.0\n", "among the numbers", "--drop=nan", "3 7"),
+        ("0.25 0.75\n1 0\n", "not a whole number", "--as-is", "0.25 0.75"),
+        ("1,000\nthe dog\na cat\n", "not a list of numbers", "--as-is", "1,000"),
+        ("[3, 7]\n[2, 2]\n[1,\n", "lists", "--as-is", "[3, 7]"),
+        ("```\n3 7\n```\n", "code fence", "--as-is", "```"),
     ],
 )
-def test_a_doubt_names_its_cause_and_a_call_that_settles_it(read, content, cause, first):
-    with pytest.raises(EgiError, match=cause) as error:
+def test_an_ambiguous_file_is_refused_and_convert_settles_it(read, content, cause, options, first):
+    with pytest.raises(EgiError, match=f"{cause}.*`egi convert 'my file'"):
         read(content)
-    calls = re.findall(r"`egi convert (.*?)`", str(error.value))
-    for call in reversed(calls):
-        convert.main([*shlex.split(call), "-o", "settled"], standalone_mode=False)
-        settled = read_messages("settled")
-    assert settled[0] == tuple(first.split())
+    convert.main(["my file", *shlex.split(options), "-o", "settled"], standalone_mode=False)
+    assert read_messages("settled")[0] == tuple(first.split())
+
+
+@pytest.mark.parametrize("text", ["0110\n1011\n", "猫が好き\n犬が好き\n"])
+def test_lone_symbols_are_read_with_a_remark(read, caplog, text):
+    assert read(text).lengths.tolist() == [1, 1]
+    assert "--chars" in caplog.text
 
 
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
         ("", "no messages"),
-        (" \n\n[]\n", "no messages"),
+        (" \n\n", "no messages"),
         ("3 7\n".encode("utf-16"), "save it as UTF-8"),
         ("a\né b\n".encode("latin-1"), ":2: .* save it as UTF-8"),
         ("TOP -> A 'b' [1.0]\nA -> 'a' [1.0]\n", "a grammar.*egi sample"),
@@ -166,20 +175,47 @@ def test_brackets_show_that_a_long_number_is_one_symbol(read):
 
 def test_messages_know_their_lines(read):
     corpus = read("\n[3, 7]\n[]\n\n[3, 7]\n")
-    assert [corpus.locate(0), corpus.locate(1)] == ["my file:2", "my file:5"]
+    assert list(map(corpus.locate, range(3))) == ["my file:2", "my file:3", "my file:5"]
+    assert corpus[1] == ("<empty>",)
+
+
+LOOKALIKES = """3,7|[3, 7]|3.0 7|0.5|3 nan|none|3|3 7|0|0,1,2,3,4|hello world|message|Total 20
+<empty>|a,b|a,b c,d|0,1 2,3|red,3 7|5 , 1|(X a b)|( (S|{"a": 1}|[[3, 7],|[22 17|20 19]
+['a', 'b']|[|],|,,|```|S -> 'a' [1.0]|message, x|\\&3,7|\\&|\ufeffa
+PK\x03\x04|tensor([3,|x;y|[]|3 n/a|2.5 inf|1e+05"""
+lines = st.sampled_from(re.split("[|\n]", LOOKALIKES)) | st.lists(
+    st.sampled_from(HOSTILE), min_size=1, max_size=3
+).map(" ".join)
 
 
 @settings(max_examples=300)
-@given(corpus=corpora)
-def test_whatever_is_written_reads_back(tmp_path, corpus):
-    write_messages(corpus, tmp_path / "m")
-    assert read_messages(tmp_path / "m") == corpus
+@given(data=st.data())
+def test_one_message_is_one_line_and_any_subset_reads_back(tmp_path, data):
+    lookalikes = st.lists(lines.map(str.split), min_size=1, max_size=8).map(Corpus.from_messages)
+    corpus, path = data.draw(corpora | lookalikes), tmp_path / "m"
+    write_messages(corpus, path)
+    written = path.read_bytes().split(b"\n")[:-1]
+    assert len(written) == len(corpus)
+    everything = list(range(len(corpus)))
+    for rows in everything, data.draw(st.lists(st.sampled_from(everything), min_size=1)):
+        path.write_bytes(b"\n".join(written[row] for row in rows))
+        assert read_messages(path) == corpus.take(rows)
 
 
-def test_marked_files_can_be_joined_and_can_hold_the_mark(read, tmp_path):
-    corpus = Corpus.from_messages([["3,7"], AS_IS_MARK.split(), ["3.0"], ["2,2"]])
-    write_messages(corpus, "out")
-    assert read(2 * (tmp_path / "out").read_text()) == Corpus.concatenate([corpus, corpus])
+@settings(max_examples=300)
+@given(first=st.lists(lines, max_size=3), line=lines.filter(lambda line: "\ufeff" not in line))
+def test_a_line_means_the_same_wherever_it_stands(tmp_path, first, line):
+    readings = set()
+    for file, row in ([line], 0), ([*first, line], -1), ([line, *first], 0), (["1 2", line], 1):
+        (tmp_path / "m").write_text("\n".join(file))
+        with contextlib.suppress(EgiError):
+            readings.add(read_messages(tmp_path / "m")[row])
+    assert len(readings) <= 1
+
+
+def test_files_with_the_mark_of_format_1_open_as_they_stand(read):
+    text = f"{FORMAT_1_MARK}\nmessage\n3,7\n3.0 nan\n"
+    assert list(read(2 * text)) == 2 * [("message",), ("3,7",), ("3.0", "nan")]
 
 
 @pytest.mark.parametrize("symbol", ["a\0", "\udc80"])
@@ -189,7 +225,7 @@ def test_symbols_that_are_not_text_are_not_written(tmp_path, symbol):
 
 
 def test_reading_imports_nothing_heavier_than_numpy():
-    code = "import sys, egi_cli.formats.messages, egi_cli.languages.conversion; print(*sys.modules)"
+    code = "import sys, egi_cli.formats.foreign.conversion; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "numpy" in loaded
     assert not {"numba", "scipy", "torch", "nltk", "pandas", "click"} & set(loaded)

@@ -49,7 +49,7 @@ def read(tmp_path):
 def test_we_and_nltk_read_back_whatever_is_written(tmp_path, forest, copies):
     forest *= copies
     write_treebank(as_treebank(forest), tmp_path / "t")
-    assert read_treebank(tmp_path / "t").to_nltk() == forest
+    assert read_treebank(tmp_path / "t", keep_punctuation=True).to_nltk() == forest
     unescape = Escapes("()\\").unescape
     lines = (tmp_path / "t").read_text().split("\n")[:-1]
     assert [
@@ -91,6 +91,38 @@ def test_layouts_of_the_same_trees(read, text):
 def test_refusals(read, text, cause):
     with pytest.raises(EgiError, match=cause):
         read(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "((a b) c)\n(d (e f))\n",
+        "( ( a b )\n c )\n( d ( e f ) )\n",
+        '[["a", "b"], "c"]\n["d", ["e", "f"]]\n',
+        '[\n {"tree": [["a", "b"], "c"]},\n {"tree": "(X d (X e f))"}\n]\n',
+    ],
+)
+def test_unlabelled_trees(read, text):
+    assert list(map(str, read(text).to_nltk())) == ["(X (X a b) c)", "(X d (X e f))"]
+
+
+@pytest.mark.parametrize(
+    "text", ["((NP a) (VP b))", "(3 (7 1))\n(7 (1 3))", '["S", ["NP", "a"]]\n["S", "b"]', '[["a"]]']
+)
+def test_trees_that_could_be_read_in_two_ways_are_refused(read, text):
+    with pytest.raises(EgiError, match="could be"):
+        read(text)
+
+
+def test_traces_and_punctuation_go_with_the_nodes_that_hold_nothing_else(read, tmp_path):
+    trees = read("(S (NP (-NONE- *)) (VP (V go) (PRN (, ,)) (N home)) (. .))\n(X (. !))")
+    assert list(map(str, trees.to_nltk())) == ["(S (VP (V go) (N home)))", "(X (. !))"]
+    assert read_treebank(tmp_path / "t", keep_punctuation=True).corpus[0] == (
+        "go",
+        ",",
+        "home",
+        ".",
+    )
 
 
 def test_the_deepest_tree_needs_no_recursion(read, tmp_path):

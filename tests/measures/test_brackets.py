@@ -38,6 +38,18 @@ def test_labels_chains_symbols_roots_and_unparsed_pairs_do_not_count():
     assert (scores["trees"], scores["unparsed"]) == (1, 1)
 
 
+def test_sentence_f1_is_the_mean_over_trees_of_two_symbols_or_more():
+    reference = trees("(X (X a b) (X c d))", "(X (X a b) c)", "(X a b)", "(X a)")
+    candidate = trees("(X (X a b) c d)", "(X a (X b c))", "(X a b)", "(X a)")
+    assert compare(reference, candidate)["sentence_f1"] == pytest.approx((2 / 3 + 0 + 1) / 3)
+
+
+def test_punctuation_counts_only_if_kept_whether_or_not_the_parser_saw_it():
+    reference, seen = trees("(S (N a) (VP (V b) (N c)) (. .))"), trees("(X a (X b (X c .)))")
+    assert compare(reference, seen)["f1"] == compare(reference, trees("(X a (X b c))"))["f1"] == 1
+    assert compare(reference, seen, keep_punctuation=True)["f1"] == 0
+
+
 def test_treebanks_without_brackets():
     flat, nested, unparsed = trees("(X a b c)"), trees("(X a (X b c))"), trees("(NOPARSE a b c)")
     assert compare(flat, flat)["f1"] == 1

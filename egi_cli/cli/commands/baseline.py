@@ -95,6 +95,7 @@ def command(
     """
     _refuse_unused(kind)
 
+    from egi_cli.formats.files import all_or_none
     from egi_cli.formats.grammar import write_grammar
     from egi_cli.formats.messages import read_messages, write_messages
     from egi_cli.formats.treebank import write_treebank
@@ -105,11 +106,12 @@ def command(
         write_messages(baseline(read_messages(messages), kind, order=order, seed=seed), output)
         return
     language = structured(vocabulary, length, count=count, seed=seed)
-    if grammar_out:
-        write_grammar(language.grammar, grammar_out)
-    if trees_out:
-        write_treebank(language.trees, trees_out)
-    write_messages(language.messages, output)
+    with all_or_none():
+        if grammar_out:
+            write_grammar(language.grammar, grammar_out)
+        if trees_out:
+            write_treebank(language.trees, trees_out)
+        write_messages(language.messages, output)
 
 
 def _refuse_unused(kind: str) -> None:

@@ -10,16 +10,23 @@ from egi_cli.cli import options
 @click.argument("reference", type=options.INPUT_FILE)
 @options.piped_argument("candidate")
 @click.option("--name", metavar="TEXT", help="What to call this row among others.")
+@options.keep_punctuation
 @options.report_format
 @options.output
 def command(
-    reference: str, candidate: str, name: str | None, report_format: str, output: str
+    reference: str,
+    candidate: str,
+    name: str | None,
+    keep_punctuation: bool,
+    report_format: str,
+    output: str,
 ) -> None:
     """Score one treebank's brackets against another's.
 
-    Gives unlabelled precision, recall and F1, pooled over all trees. Precision is the share of
-    CANDIDATE's brackets that REFERENCE has too. Single symbols and whole messages do not count,
-    and a pair of trees is left out if either is a NOPARSE.
+    Gives unlabelled precision, recall and F1, pooled over all trees, and the mean of each tree's
+    own F1. Precision is the share of CANDIDATE's brackets that REFERENCE has too. Single symbols,
+    whole messages, Penn traces and what is tagged as punctuation do not count, and a pair of trees
+    is left out if either is a NOPARSE.
 
     \b
     Examples:
@@ -31,7 +38,8 @@ def command(
     from egi_cli.formats.treebank import read_treebank
     from egi_cli.measures.brackets import compare
 
-    scores = compare(read_treebank(reference), read_treebank(candidate))
+    treebanks = (read_treebank(file, keep_punctuation=True) for file in (reference, candidate))
+    scores = compare(*treebanks, keep_punctuation=keep_punctuation)
     shared = number(scores["shared_brackets"])
     rows = [
         [
@@ -40,8 +48,10 @@ def command(
             f"{shared} of {scores['candidate_brackets']:,}",
         ],
         ["recall", percent(scores["recall"]), f"{shared} of {scores['reference_brackets']:,}"],
-        ["F1", percent(scores["f1"]), ""],
+        ["F1", percent(scores["f1"]), "pooled"],
+        ["sentence F1", percent(scores["sentence_f1"]), "mean over trees"],
     ]
     note = f"Trees: {scores['trees']:,} compared, {scores['unparsed']:,} left out as unparsed."
-    row = {"name": name, **scores, "signature": f"egi {__version__} brackets=unlabelled"}
+    settings = f"brackets=unlabelled punctuation={'kept' if keep_punctuation else 'left-out'}"
+    row = {"name": name, **scores, "signature": f"egi {__version__} {settings}"}
     write_report([row], [Table(name or "Brackets", [], rows, "lrl", note)], report_format, output)

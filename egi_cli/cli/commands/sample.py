@@ -44,4 +44,4 @@ def command(grammar: str, count: int, max_length: int, seed: int, output: str) -
     with progress_bar() as progress:
         pcfg = read_grammar(grammar)
         messages = sample(pcfg, count, max_length=max_length, seed=seed, progress=progress)
-    write_messages(messages, output, mark_doubtful=False)
+    write_messages(messages, output)

@@ -62,10 +62,7 @@ def command(
     from egi_cli.formats.splits import MEANING_FILES, MESSAGE_FILES, write_split
     from egi_cli.languages.splits import split
 
-    written = [(out / name).resolve() for name in MESSAGE_FILES + MEANING_FILES]
-    for source in filter(None, (messages, meanings)):
-        if Path(source).resolve() in written:
-            raise click.UsageError(f"{source} would be overwritten; choose another --out")
+    options.refuse_overwriting(out / name for name in MESSAGE_FILES + MEANING_FILES)
     corpus = read_messages(messages)
     table = read_meanings(meanings) if meanings else None
     if table:

@@ -1,55 +1,42 @@
-"""NumPy's and torch's files, EGG's among them. Nothing in a file is ever run."""
+"""NumPy's and torch's files, and values in memory, as a table."""
 
 import io
 import warnings
-import zipfile
-from collections import defaultdict
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
 
+from egi_cli.core.cells import INDEX_NAMES, is_frame, plain
 from egi_cli.core.errors import EgiError
-from egi_cli.core.extras import require
-from egi_cli.formats.doubts import Kind
+from egi_cli.formats.archives import verify_archive
+from egi_cli.formats.foreign.egg import tabulate_interactions
+from egi_cli.formats.foreign.pickles import load_pickle
 from egi_cli.formats.foreign.records import tabulate
 from egi_cli.formats.foreign.table import Table
 
-_EGG_CLASS = "egg.core.interaction.Interaction"
-_EGG_END_SYMBOL = "0"
 
-
-class _Interaction:
-    """Stands in for EGG's class, which only holds tensors, so that EGG need not be installed."""
-
-
-def parse_arrays(data: bytes, name: str, kind: Kind) -> Table:
-    members = _members(data, name) if kind is Kind.ZIP else []
-    if kind is Kind.NPY or (members and all(member.endswith(".npy") for member in members)):
+def parse_arrays(data: bytes, name: str, wanted: Collection[str]) -> Table:
+    """Read a binary file. `wanted` are the columns that the caller will ask for."""
+    zipped = data.startswith(b"PK")
+    members = verify_archive(io.BytesIO(data), name) if zipped else []
+    if data.startswith(b"\x93") or (members and all(m.endswith(".npy") for m in members)):
         return tabulate(name, "NumPy's format", _load_numpy(data, name))
-    if kind is not Kind.PICKLE and not any(member.endswith("data.pkl") for member in members):
+    if zipped and not any(member.endswith("data.pkl") for member in members):
         raise EgiError(
             f"{name}: this archive is not from NumPy, torch or EGG;"
             " unpack it, or if it is a spreadsheet, save it as CSV"
         )
-    saved = _load_torch(data, name)
-    if not isinstance(saved, _Interaction):
-        return tabulate(name, "torch's format", _plain(saved))
-    fields = _plain(vars(saved))
-    message = fields.get("message")
-    if not isinstance(message, np.ndarray):
-        raise EgiError(f"{name}: EGG saved no messages in it; turn on `store_message` in the game")
-    if message.ndim == 2 and message.dtype.kind == "f" and np.allclose(message.sum(axis=1), 1):
-        # A game with one Gumbel-softmax symbol a message, where nothing is an end symbol.
-        return tabulate(name, "an EGG interaction", fields | {"message": message[:, None]})
-    end_symbol = _EGG_END_SYMBOL if message.ndim > 1 else None
-    return tabulate(name, "an EGG interaction", fields, end_symbol)
+    kind = "torch's format" if zipped else "a pickle"
+    return tabulate_value(load_pickle(data, name), name, kind, wanted)
 
 
-def _members(data: bytes, name: str) -> list[str]:
-    try:
-        return zipfile.ZipFile(io.BytesIO(data)).namelist()
-    except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
-        raise EgiError(f"{name}: this archive is damaged or cut short") from error
+def tabulate_value(value: Any, name: str, kind: str, wanted: Collection[str]) -> Table:
+    """Read interactions, a frame, or any nesting of containers, tensors and arrays."""
+    if is_frame(value):
+        value = {key: column for key, column in value.items() if key not in INDEX_NAMES}
+    content = plain(value)
+    return tabulate_interactions(content, name, wanted) or tabulate(name, kind, content)
 
 
 def _load_numpy(data: bytes, name: str) -> Any:
@@ -61,40 +48,8 @@ def _load_numpy(data: bytes, name: str) -> Any:
     except Exception as error:  # damage surfaces as errors of zlib, zipfile, ast, tokenize, …
         if "allow_pickle" in str(error):
             raise EgiError(
-                f"{name}: it holds pickled objects, which could run code;"
+                f"{name}: it holds an array of pickled objects, which could run code;"
                 " pad the messages to one length and save integers, or save JSON"
             ) from error
         raise EgiError(f"{name}: this NumPy file is damaged or cut short") from error
     return {field: loaded[field] for field in loaded.dtype.names} if loaded.dtype.names else loaded
-
-
-def _load_torch(data: bytes, name: str) -> Any:
-    require("torch", f"{name}: reading this")
-    import torch
-
-    allowed: list[Any] = [(_Interaction, _EGG_CLASS), defaultdict, list]
-    try:
-        with torch.serialization.safe_globals(allowed), warnings.catch_warnings(action="ignore"):
-            return torch.load(io.BytesIO(data), map_location="cpu", weights_only=True)
-    except Exception as error:  # as for NumPy
-        raise EgiError(
-            f"{name}: it is damaged, or holds objects other than tensors, which could run code;"
-            " save the messages alone with `torch.save`, or as JSON"
-        ) from error
-
-
-def _plain(value: Any) -> Any:
-    """Saved values with arrays for tensors. A list of batches becomes one list of rows."""
-    import torch
-
-    if isinstance(value, torch.Tensor):
-        dense = value.detach().to_dense()
-        return (dense.float() if dense.dtype == torch.bfloat16 else dense).numpy()
-    if isinstance(value, dict):
-        return {str(key): _plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        items = [_plain(item) for item in value]
-        if all(isinstance(i, np.ndarray) and i.ndim == 2 + (i.dtype.kind == "f") for i in items):
-            items = [row for batch in items for row in batch]
-        return [item.tolist() if isinstance(item, np.ndarray) else item for item in items]
-    return value

@@ -2,21 +2,21 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from egi_cli.core.arrays import Indices
-from egi_cli.core.corpus import Corpus
+from egi_cli.core.cells import MESSAGE_NAMES, Cells, fold, symbol_columns
 from egi_cli.core.errors import EgiError, quote
-from egi_cli.formats.delimited import MESSAGE_NAMES, fold, numbered_columns
+from egi_cli.formats.delimited import MEANING_NAMES, SAMPLE_ROWS, has_index
 
-Cells = list[Any] | NDArray[Any] | Corpus
-"""A value for each row: texts or JSON values, the rows of an array, or messages."""
-
-_MEANING_NAMES = ("meaning", "meanings", "labels", "label", "sender_input")
+TREE = "tree"
+"""The field whose nested lists give their leaves."""
+_ACCURACY_NAMES = ("aux.acc", "aux.accuracy", "acc", "accuracy")
+_MAX_COMPONENTS = 10_000  # a larger `sender_input` is an image
 
 
 class Column(NamedTuple):
@@ -39,33 +39,67 @@ class Table:
     end_symbol: str | None = None
     """The symbol that ends a message, if the format defines one."""
     as_is: bool = False
+    """Whether odd symbols are known to be meant."""
+    aliases: dict[str, str] = field(default_factory=dict)
+    """Other names for columns."""
+    others_are_meanings: bool = True
+    """Whether the columns beside the messages describe them, if none is named for meanings."""
 
     def select(self, choices: Sequence[str]) -> list[Column]:
         """The columns for choices such as `message`, `3`, `2-5`, `2-`, `a,b` and `labels:1-2`."""
+        if self.aliases:
+            parts = ",".join(choices).split(",")
+            if any(part in self.aliases for part in parts):
+                choices = list(dict.fromkeys(self.aliases.get(part, part) for part in parts))
         return [column for choice in choices for column in self._select(choice)]
 
-    def default_messages(self) -> list[Column]:
-        """The only column, the one called `message`, or a series with a symbol in each."""
-        called = [i for i, name in enumerate(self.names) if fold(name) in MESSAGE_NAMES]
-        if len(self.columns) == 1 or not any(self.names):
-            chosen = list(range(len(self.columns)))
-        else:
-            chosen = called if len(called) == 1 else numbered_columns(self.names)
-        if not chosen or (len(chosen) > 1 and any(_holds_lists(self.columns[i]) for i in chosen)):
+    def default_messages(self, keys: Sequence[Column]) -> list[Column]:
+        """Beside the `keys`: the only column, the one called `message`, or all the symbols."""
+        chosen = rest = self._others(keys)
+        names = [fold(self.names[i]) for i in rest]
+        called = [i for i, name in zip(rest, names, strict=True) if name in (*MESSAGE_NAMES, TREE)]
+        if len(called) == 1:
+            chosen = called
+        elif len(rest) > 1 and any(_holds_lists(self.columns[i]) for i in rest):
+            chosen = []
+        elif len({re.sub("[0-9]+", "", name) for name in names}) > 1 or symbol_columns(names):
+            chosen = [rest[i] for i in symbol_columns(names)]
+        elif len(rest) > 1 and not any(names):
+            numbers = list(self.columns[rest[0]])[:SAMPLE_ROWS]
+            chosen = [] if has_index([[str(number)] for number in numbers]) else rest
+        if not chosen:
             raise EgiError(f"{self.name}: choose the messages with --column; {self._listing()}")
-        return [self._column(i) for i in chosen]
+        return list(map(self._column, chosen))
 
-    def default_meanings(self, used: Sequence[Column]) -> list[Column]:
-        """The column called `meaning` or `labels`, or else all that are not `used`."""
-        folded = list(map(fold, self.names))
-        for name in _MEANING_NAMES:
-            if name in folded:
-                return [self._column(folded.index(name))]
-        taken = {column.name.partition(":")[0] for column in used}
-        rest = [c for c in map(self._column, range(len(self.columns))) if c.name not in taken]
-        if not rest:
-            raise EgiError(f"{self.name}: choose the meanings with --meanings; {self._listing()}")
-        return rest
+    def default_meanings(self, messages: Sequence[Column], keys: Sequence[Column]) -> list[Column]:
+        """The first usual column that tells the messages apart, or else all the other columns."""
+        rest = [self._column(i) for i in self._others([*messages, *keys])]
+        rest = [column for column in rest if fold(column.name) not in _ACCURACY_NAMES]
+        usual = [c for name in MEANING_NAMES for c in rest if fold(c.name) == name]
+        rows = len(messages[0].cells)
+        if usual or not self.others_are_meanings:
+            return [c for c in usual if len(c.cells) == rows and _could_be_meanings(c.cells)][:1]
+        return [column for column in rest if len(column.cells) == rows]
+
+    def no_meanings(self) -> EgiError:
+        return EgiError(
+            f"{self.name}: no usual column has a meaning for each message; choose the meanings"
+            f" with --meanings; {self._listing()}"
+        )
+
+    def accuracy(self, rows: Indices, total: int) -> float | None:
+        """The mean accuracy of these rows out of `total`, or of all if it was saved by batch."""
+        for name, cells in zip(self.names, self.columns, strict=True):
+            if fold(name) in _ACCURACY_NAMES:
+                with suppress(ValueError, TypeError):
+                    values = np.asarray(cells, dtype=float)
+                    mean = float((values[rows] if len(values) == total else values).mean())
+                    return mean if np.isfinite(mean) else None
+        return None
+
+    def _others(self, used: Sequence[Column]) -> list[int]:
+        taken = {name for column in used for name in (column.name, column.name.partition(":")[0])}
+        return [i for i in range(len(self.columns)) if self._column(i).name not in taken]
 
     def _column(self, index: int) -> Column:
         name = self.names[index] or f"column_{index + self.first_number}"
@@ -123,13 +157,24 @@ class Table:
     def _listing(self) -> str:
         first, last = self.first_number, self.first_number + len(self.columns) - 1
         if not any(self.names):
-            return f"it has no header, and columns {first} to {last}, as in --column {first}-{last}"
+            return f"it has no header, and columns {first} to {last}; {first}-{last} is all of them"
         shown = ", ".join(map(quote, self.names[:20])) + (", …" if len(self.names) > 20 else "")
         return f"its columns, numbered from {first}, are {shown}"
+
+
+def _could_be_meanings(cells: Cells) -> bool:
+    """Whether the rows differ, unlike the dummy labels of many games, and are not images."""
+    if isinstance(cells, np.ndarray):
+        is_small = cells.ndim < 4 and cells[0].size <= _MAX_COMPONENTS
+        return is_small and (len(cells) == 1 or bool((cells != cells[0]).any()))
+    return len(cells) == 1 or any(str(cell) != str(cells[0]) for cell in cells)
 
 
 def _holds_lists(cells: Cells) -> bool:
     """Whether a column has more than a symbol in a row."""
     if isinstance(cells, np.ndarray):
         return cells.ndim > 1
-    return any(isinstance(c, list) or re.search(r"\S[\s,;]+\S", str(c)) for c in list(cells)[:100])
+    return any(
+        isinstance(c, list | np.ndarray) or re.search(r"\S[\s,;]+\S", str(c))
+        for c in list(cells)[:100]
+    )
