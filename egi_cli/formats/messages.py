@@ -78,9 +78,6 @@ def read_messages(source: FileName) -> Corpus:
         raise found.error(name)
     refuse_past_limits(corpus, name)
     remark_on_symbols(corpus, name)
-    if blank := int(text.lines.numbers[-1] - text.lines.numbers[0]) + 1 - len(corpus):
-        note = "%s: skipped %s lines without a message; an empty message is written %s"
-        log.info(note, name, f"{blank:,}", EMPTY)
     return corpus
 
 

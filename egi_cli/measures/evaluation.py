@@ -3,6 +3,8 @@
 The paper's DDLs are 1 / ln 2 times these. docs/measures.md defines every key.
 """
 
+import logging
+import math
 from typing import Any
 
 import numpy as np
@@ -21,8 +23,12 @@ from egi_cli.measures import fit, structure
 from egi_cli.measures.overgeneration import draw_outside, wilson_interval
 
 RESULTS_VERSION = 1
+_SAMPLES = 10_000
+_MAX_WORK = 1e11  # split points times binary rules; some seconds for the densest grammars
 _SET_KEYS = ("messages", "coverage", "ddl", "bits", "ddl_to_gdl")
 _OVERGENERATION_KEYS = tuple(f"overgeneration{end}" for end in ("", "_low", "_high", "_samples"))
+
+log = logging.getLogger(__name__)
 
 
 def evaluate(
@@ -32,7 +38,7 @@ def evaluate(
     held_out: CorpusLike | None = None,
     language: CorpusLike | None = None,
     name: str | None = None,
-    samples: int = 10_000,
+    samples: int | None = None,
     seed: int = 0,
     eos: Symbol | None = None,
     drop: Symbols = (),
@@ -41,7 +47,8 @@ def evaluate(
     """Measure a grammar on the messages that it was induced from, and on held-out ones.
 
     Overgeneration is measured on `samples` random messages (0 skips it) that are in neither set
-    nor in `language`. Every key is always there, and a value that does not exist is None.
+    nor in `language`. By default that is 10,000, or fewer where parsing them would take long.
+    Every key is always there, and a value that does not exist is None.
     """
     induction = as_corpus(induction, eos, drop)
     held_out = as_optional_corpus(held_out, eos, drop)
@@ -58,7 +65,7 @@ def evaluate(
     row["enumeration_gdl"] = structure.enumeration_gdl(induction)
     row |= _set_measures("induction", best, inside, size)
 
-    row |= dict.fromkeys(f"held_out_{key}" for key in (*_SET_KEYS, "backed_off_bits"))
+    row |= dict.fromkeys(f"held_out_{key}" for key in (*_SET_KEYS, "backed_off_bits", "seen"))
     depths = None
     if held_out:
         best = parser.best_bits(held_out, progress=_doing("held-out", progress))
@@ -66,14 +73,32 @@ def evaluate(
         row |= _set_measures("held_out", best, inside, size)
         weight = fit.miss_rate(grammar, induction, uses)
         row["held_out_backed_off_bits"] = fit.back_off(inside, weight, induction, held_out)
+        row["held_out_seen"] = _count_seen(induction, held_out)
         depths = structure.depth_histogram(parser, held_out, _doing("held-out", progress))
 
     known = list(filter(None, (induction, held_out, language)))
     rng = np.random.default_rng(seed)
-    outside = draw_outside(grammar.symbols, induction.lengths, known, samples, rng)
+    binary_rules = max(len(grammar.rhs) - len(grammar), 10)
+    max_splits = _MAX_WORK / binary_rules if samples is None else math.inf
+    count = _SAMPLES if samples is None else samples
+    outside = draw_outside(grammar.symbols, induction.lengths, known, count, rng, max_splits)
+    count = len(outside) if outside else count
     row |= _overgeneration(parser, outside, _doing("random", progress))
     row |= structure.describe(grammar)
-    return row | {"depths": depths, "signature": _signature(grammar, samples, seed)}
+    return row | {"depths": depths, "signature": _signature(grammar, count, seed)}
+
+
+def _count_seen(induction: Corpus, held_out: Corpus) -> int:
+    """How many held-out messages the induction set has too."""
+    first, which = Corpus.concatenate([induction, held_out]).distinct_rows()
+    if seen := int(np.count_nonzero(first[which[len(induction) :]] < len(induction))):
+        log.warning(
+            "%s of the %s held-out messages are also in the induction set, which flatters the"
+            " held-out figures; `egi split` makes sets that share none",
+            f"{seen:,}",
+            f"{len(held_out):,}",
+        )
+    return seen
 
 
 def _doing(kind: str, progress: Progress) -> Progress:

@@ -11,16 +11,25 @@ from egi_cli.core.arrays import Ids, Indices, offsets_of
 from egi_cli.core.corpus import Corpus
 from egi_cli.languages.baselines import digits_of, random_messages
 
+_FEWEST = 10
 _Z95 = 1.959963984540054
 
 
 def draw_outside(
-    symbols: Sequence[str], lengths: Indices, known: Sequence[Corpus], count: int, rng: Generator
+    symbols: Sequence[str],
+    lengths: Indices,
+    known: Sequence[Corpus],
+    count: int,
+    rng: Generator,
+    max_splits: float = math.inf,
 ) -> Corpus | None:
     """Random messages that are in none of the known corpora; None if there are no such messages.
 
     They are distributed as if one of `lengths` and then each symbol were drawn uniformly, and
     known messages drawn again, but it takes no longer when nearly every message is known.
+
+    There are fewer than `count` if their charts would be expected to have more than `max_splits`
+    split points in all. That is settled before the draw, so the sample stays unbiased.
     """
     frequencies = np.bincount(lengths)
     sizes = np.flatnonzero(frequencies).tolist()
@@ -37,6 +46,8 @@ def draw_outside(
     weights = frequencies[sizes] * free
     if not count or not weights.any():
         return None
+    splits = np.average([(size**3 - size) / 6 + 1 for size in sizes], weights=weights)
+    count = int(min(count, max(max_splits / splits, _FEWEST)))
     counts = rng.multinomial(count, weights / weights.sum())
     draws = zip(sizes, taken, counts.tolist(), strict=True)
     drawn = [_draw(symbols, size, keys, n, rng).ravel() for size, keys, n in draws if n]

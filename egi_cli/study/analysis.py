@@ -12,6 +12,7 @@ from egi_cli.core.meanings import Meanings
 from egi_cli.core.progress import Progress, silent
 from egi_cli.formats.files import FileName
 from egi_cli.measures.interpretation import check_aligned
+from egi_cli.study.folder import claim
 from egi_cli.study.language import Language, study_language
 from egi_cli.study.names import folder_names
 from egi_cli.study.records import OUTPUTS, Study, write_records
@@ -52,16 +53,18 @@ def analyze(
         Language(name, corpus, Path(out, "runs", folder), tables.get(name), groups.get(name))
         for (name, corpus), folder in zip(messages.items(), folder_names(named), strict=True)
     ]
-    _check(languages, settings, Path(out))
+    written = [Path(out, name) for name in OUTPUTS] + [language.folder for language in languages]
+    _check(languages, settings, written)
 
-    findings = [
-        study_language(language, settings, Crew(jobs, progress, done, len(languages)))
-        for done, language in enumerate(languages)
-    ]
-    progress("Writing the report", len(languages), len(languages))
-    study = Study(settings, Path(out), findings)
-    write_records(study)
-    write_report(study, command)
+    with claim(Path(out), written):
+        findings = [
+            study_language(language, settings, Crew(jobs, progress, done, len(languages)))
+            for done, language in enumerate(languages)
+        ]
+        progress("Writing the report", len(languages), len(languages))
+        study = Study(settings, Path(out), findings)
+        write_records(study)
+        write_report(study, command)
     return study
 
 
@@ -75,7 +78,7 @@ def _meanings_by_name(meanings: MeaningsLike | None, names: list[str]) -> dict[s
     return {} if meanings is None else dict.fromkeys(names, as_meanings(meanings))
 
 
-def _check(languages: list[Language], settings: StudySettings, out: Path) -> None:
+def _check(languages: list[Language], settings: StudySettings, written: list[Path]) -> None:
     """Refuse, before any work, what would fail or do harm later."""
     if not languages or not all(len(language.corpus) for language in languages):
         raise EgiError("there are no messages to analyze")
@@ -83,7 +86,6 @@ def _check(languages: list[Language], settings: StudySettings, out: Path) -> Non
         require("torch", "DIORA")
     if settings.replicates < 2:
         raise EgiError("it takes two replicates of a baseline to know how much it varies")
-    written = [out / output for output in OUTPUTS] + [language.folder for language in languages]
     for _, corpus, _, meanings, _ in languages:
         if settings.parser == "diora":
             corpus.refuse_longer_than(MAX_DIORA_LENGTH, "DIORA")

@@ -17,7 +17,7 @@ from egi_cli.study.summary import Statistic, summarize
 from egi_cli.study.trials import Trial, cheapest, distinct_runs
 
 FORMAT_VERSION = 1
-OUTPUTS = ("report.html", "results.csv", "group-statistics.csv", "summary.json")
+OUTPUTS = ("report.html", "results.csv", "group-statistics.csv", "summary.json", "figures")
 
 Record = dict[str, Any]
 

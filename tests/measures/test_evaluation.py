@@ -133,3 +133,20 @@ def test_agreement_with_the_paper(shared, symbols, coverage, overgeneration, pap
     assert paper_gdl is None or mean["gdl"] == pytest.approx(paper_gdl, rel=0.3)
     ddls = np.array([mean["induction_ddl"], mean["held_out_ddl"]]) / math.log(2)
     assert ddls == pytest.approx(paper_ddls, rel=0.08)
+
+
+def test_held_out_messages_that_the_induction_set_has_too_are_counted(caplog):
+    grammar = grammar_of("TOP -> TOP TOP [0.2] | 'a' [0.4] | 'b' [0.4]")
+    assert evaluate(grammar, ["a b"], held_out=["b a"], samples=0)["held_out_seen"] == 0
+    assert not caplog.text
+    assert evaluate(grammar, ["a b"], held_out=["a b", "b", "a b"], samples=0)["held_out_seen"] == 2
+    assert "2 of the 3 held-out messages" in caplog.text
+
+
+def test_long_random_messages_are_fewer_unless_their_number_is_given(monkeypatch):
+    monkeypatch.setattr("egi_cli.measures.evaluation._MAX_WORK", 1e7)
+    grammar = grammar_of("TOP -> TOP TOP [0.2] | 'a' [0.4] | 'b' [0.4]")
+    short, long = evaluate(grammar, ["a b " * 2]), evaluate(grammar, ["a b " * 30])
+    assert (short["overgeneration_samples"], long["overgeneration_samples"]) == (10_000, 27)
+    assert long["overgeneration_low"] < short["overgeneration_low"]
+    assert evaluate(grammar, ["a b " * 30], samples=50)["overgeneration_samples"] == 50

@@ -177,3 +177,44 @@ def test_command_groups_files_of_the_same_name(sh, refusal, tmp_path):
     assert "twice" in refusal("egi analyze a0/m.txt ./a0/m.txt --out study")
     sh("mkdir study/runs/m && cp a0/m.txt study/runs/m/")
     assert "overwrite" in refusal("egi analyze study/runs/m/m.txt --out study")
+
+
+def test_two_studies_cannot_share_a_folder(tmp_path):
+    def start_another(*_):
+        with pytest.raises(EgiError, match="another `egi analyze`"):
+            analyze(["b a", "a"], tmp_path)
+        refusals.append(True)
+
+    refusals = []
+    analyze(["a b", "b"], tmp_path, progress=start_another)
+    assert refusals
+    assert (tmp_path / "runs/language/messages.txt").read_text() == "a b\nb\n"
+
+
+@pytest.mark.parametrize(
+    "name", ["results.csv", "figures/groups.pdf", "runs/language/messages.txt"]
+)
+def test_files_that_are_not_the_studys_own_stay(tmp_path, name):
+    (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+    (tmp_path / name).write_text("mine")
+    with pytest.raises(EgiError, match="not from an earlier study"):
+        analyze(["a b", "b"], tmp_path)
+    assert [path.read_text() for path in tmp_path.rglob("*") if path.is_file()] == ["mine"]
+
+
+def test_a_study_of_format_1_resumes_and_an_edited_file_stays(tmp_path, inductions):
+    analyze(["a b", "b"], tmp_path)
+    (tmp_path / ".egi-study.json").unlink()
+    analyze(["a b", "b"], tmp_path)
+    assert len(inductions) == 1
+    (tmp_path / "results.csv").write_text("mine")
+    with pytest.raises(EgiError, match="was changed"):
+        analyze(["a b", "b"], tmp_path)
+
+
+def test_command_reads_what_convert_reads_with_its_meanings(sh, tmp_path):
+    (tmp_path / "run.csv").write_text('message,size\n"3,7",big\n,small\n"2,7",big\n')
+    (tmp_path / "plain.txt").write_text("3 7\n2\n")
+    printed = sh("egi analyze run.csv plain.txt --out study --format json").stdout
+    assert ["meanings" in json.loads(line) for line in printed.splitlines()] == [True, False]
+    assert (tmp_path / "study/runs/run/messages.txt").read_text() == "3 7\n<empty>\n2 7\n"

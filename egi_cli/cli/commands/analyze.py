@@ -81,6 +81,9 @@ def command(
     shuffled, positional and Markov baselines. A language beats a baseline when its grammar and
     messages together take clearly fewer bits to write down.
 
+    MESSAGES may be any files that `egi convert` reads without options, such as EGG's; meanings
+    that they hold are used too.
+
     DIR gets report.html, results.csv with a row for each grammar, summary.json with a verdict for
     each file, the figures, and every file in between.
 
@@ -97,8 +100,8 @@ def command(
 
     from egi_cli.cli.progress import progress_bar
     from egi_cli.cli.tables import write_report
+    from egi_cli.formats.foreign.conversion import convert
     from egi_cli.formats.meanings import read_meanings
-    from egi_cli.formats.messages import read_messages
     from egi_cli.study.names import group_of, input_names
 
     names = input_names(messages)
@@ -107,8 +110,10 @@ def command(
         if group is None
         else {n: group_of(group, n, m) for n, m in zip(names, messages, strict=True)}
     )
-    corpora = dict(zip(names, map(read_messages, messages), strict=True))
-    tables = list(map(read_meanings, meanings))
+    read = [convert(file, meanings=False if meanings else None) for file in messages]
+    corpora = {name: corpus for name, (corpus, _) in zip(names, read, strict=True)}
+    tables = [read_meanings(file) for file in meanings] if meanings else [r.meanings for r in read]
+    described = zip(names, tables * len(names) if len(tables) == 1 else tables, strict=True)
 
     from egi_cli.study.analysis import analyze
     from egi_cli.study.runs import StudySettings
@@ -118,7 +123,7 @@ def command(
             corpora,
             out,
             settings=StudySettings(**settings),
-            meanings=tables[0] if len(tables) == 1 else dict(zip(names, tables, strict=False)),
+            meanings={name: table for name, table in described if table},
             groups=groups,
             jobs=jobs,
             command=_command_line(),

@@ -24,7 +24,7 @@ from egi_cli.core.limits import MAX_MESSAGES
 @click.option(
     "--samples",
     type=click.IntRange(0, MAX_MESSAGES),
-    default=10_000,
+    show_default="10,000, or fewer if that would take long",
     metavar="N",
     help="Random messages to test overgeneration on; 0 skips it.",
 )
@@ -37,7 +37,7 @@ def command(
     held_out: str | None,
     language: str | None,
     name: str | None,
-    samples: int,
+    samples: int | None,
     seed: int,
     report_format: str,
     output: str,

@@ -9,7 +9,6 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from egi_cli.core.coercion import as_corpus
 from egi_cli.core.progress import Progress, silent
 from egi_cli.parsers.diora.settings import DioraSettings
 
@@ -37,6 +36,7 @@ def parse_diora(
     `embed_from` is ready-made vectors, or a corpus to learn them from; by default `corpus`.
     To keep the model, call `training.train_diora` and `decoding.parse_with` instead.
     """
+    from egi_cli.core.coercion import as_corpus
     from egi_cli.parsers.diora.decoding import parse_with
     from egi_cli.parsers.diora.training import train_diora
 
