@@ -18,12 +18,14 @@ _NODES_PER_SYMBOL = 3  # at first; unary chains can need more
 
 class Scored(NamedTuple):
     bits: Floats
+    work: int
 
 
 class Traced(NamedTuple):
     bits: Floats
     nodes: Ids  # rows of `(production, start, end)`, one tree after another
     sizes: Indices  # of each tree; 0 if there is none
+    work: int
 
 
 class Counted(NamedTuple):
@@ -47,7 +49,7 @@ class Runner:
         totals = np.empty(len(batch.messages))
         for chart in self._charts(batch, outside=False):
             parse_batch(chart, *self._job(batch), totals, None)
-        return Scored(self._bits(totals))
+        return Scored(self._bits(totals), int(chart.sizes[WORK]))
 
     def trace(self, batch: Batch) -> Traced:
         count, length = batch.messages.shape
@@ -56,7 +58,8 @@ class Runner:
         for chart in self._charts(batch, outside=False):
             nodes = np.empty((_NODES_PER_SYMBOL * self._scale * count * length, 3), dtype=np.int32)
             parse_batch(chart, *self._job(batch), totals, Trees(nodes, sizes, stack))
-        return Traced(self._bits(totals), nodes[: sizes.sum()].copy(), sizes)
+        work = int(chart.sizes[WORK])
+        return Traced(self._bits(totals), nodes[: sizes.sum()].copy(), sizes, work)
 
     def count(self, batch: Batch) -> Counted:
         totals = np.empty(len(batch.messages))

@@ -16,19 +16,31 @@ Mask = NDArray[np.bool_]
 
 def offsets_of(lengths: ArrayLike) -> Indices:
     """The offsets of rows with these lengths."""
-    return np.concatenate(([0], np.cumsum(lengths, dtype=np.int64)))
+    offsets = np.zeros(np.size(lengths) + 1, np.int64)
+    np.add.accumulate(np.asarray(lengths, np.int64), out=offsets[1:])
+    return offsets
 
 
 def row_numbers(offsets: Indices) -> Indices:
     """For each element, the row that it is in."""
-    return np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
+    return np.arange(len(offsets) - 1).repeat(offsets[1:] - offsets[:-1])
+
+
+def totals(groups: Ids | Indices, weights: ArrayLike | None, count: int = 0) -> Floats:
+    """The sum of the weights in each group, for at least `count` groups."""
+    return np.bincount(groups, weights, count).astype(np.float64, copy=False)
 
 
 def gather(offsets: Indices, rows: Indices) -> tuple[Indices, Indices]:
     """Where the elements of the chosen rows are, and the offsets of those rows once joined."""
-    lengths = offsets[rows + 1] - offsets[rows]
+    starts = offsets[rows]
+    return runs(starts, offsets[rows + 1] - starts)
+
+
+def runs(starts: Indices, lengths: Indices) -> tuple[Indices, Indices]:
+    """The numbers in each of these ranges, one range after another, and their offsets."""
     joined = offsets_of(lengths)
-    positions = np.repeat(offsets[rows] - joined[:-1], lengths)
+    positions = (starts - joined[:-1]).repeat(lengths)
     positions += np.arange(len(positions))
     return positions, joined
 
@@ -42,6 +54,18 @@ def distinct_rows(values: Ids, offsets: Indices) -> tuple[Indices, Indices]:
     inverse = np.fromiter(numbers, np.int64, len(offsets) - 1)
     first = np.searchsorted(np.maximum.accumulate(inverse), np.arange(len(seen)))
     return first, inverse
+
+
+def rows_by_length(
+    values: Ids, offsets: Indices, chosen: Mask | bool = True
+) -> Iterator[tuple[Indices, Ids]]:
+    """For each length, from the shortest: the chosen rows that have it, and those as a matrix."""
+    lengths = np.diff(offsets)
+    rows = np.flatnonzero(np.broadcast_to(chosen, lengths.shape))
+    rows = rows[np.argsort(lengths[rows], kind="stable")]
+    for start, end in pairwise(np.flatnonzero(np.diff(lengths[rows], prepend=-1, append=-1))):
+        windows = np.lib.stride_tricks.sliding_window_view(values, lengths[rows[start]])
+        yield rows[start:end], windows[offsets[rows[start:end]]]
 
 
 def batches(offsets: Indices, size: int) -> Iterator[tuple[int, int]]:

@@ -1,12 +1,18 @@
 """Sharing work among cores. Kernels release the GIL, so threads are enough."""
 
+import contextlib
 import os
+import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
+
+_WORKER = "egi-worker"
+_limiting = threading.Lock()
+_limiters: list[contextlib.ExitStack] = []
 
 
 def thread_count() -> int:
@@ -19,11 +25,38 @@ def thread_count() -> int:
     return os.cpu_count() or 1
 
 
+@contextlib.contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """Keep matrix products to their caller's thread, so that sums do not depend on the cores.
+
+    The setting is the whole process's, so the last thread to leave puts it back.
+    """
+    from threadpoolctl import threadpool_limits
+
+    with _limiting:
+        limiter = _limiters[0] if _limiters else contextlib.ExitStack()
+        limiter.enter_context(threadpool_limits(1, "blas"))
+        _limiters.append(limiter)
+    try:
+        yield
+    finally:
+        with _limiting:
+            _limiters.pop()
+            if not _limiters:
+                limiter.close()
+
+
 def map_in_threads(
     work: Callable[[Job], Result], jobs: Iterable[Job], threads: int | None = None
 ) -> Iterator[Result]:
-    """Like `map`, on all cores by default. Results come in the order of the jobs."""
-    pool = ThreadPoolExecutor(threads or thread_count())
+    """Like `map`, on all cores by default. Results come in the order of the jobs.
+
+    Within a job of another such map the cores are already busy, so the default is plain `map`.
+    """
+    if threads is None and threading.current_thread().name.startswith(_WORKER):
+        yield from map(work, jobs)
+        return
+    pool = ThreadPoolExecutor(threads or thread_count(), thread_name_prefix=_WORKER)
     try:
         yield from pool.map(work, jobs)
     finally:

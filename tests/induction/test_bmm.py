@@ -12,16 +12,15 @@ from hypothesis import strategies as st
 from egi_cli.core.corpus import Corpus
 from egi_cli.core.description_length import gdl
 from egi_cli.core.errors import EgiError
-from egi_cli.core.progress import silent
 from egi_cli.formats.files import Text
 from egi_cli.formats.grammar import format_rules, write_grammar
 from egi_cli.formats.treebank import parse_treebank, read_treebank
 from egi_cli.induction.bmm import label_bmm, moves
-from egi_cli.induction.bmm.forest import find_shapes, unfold
-from egi_cli.induction.bmm.merging import find_merges
-from egi_cli.induction.bmm.relabelling import relabel_choices
-from egi_cli.induction.bmm.rules import read_rules
-from egi_cli.induction.bmm.splitting import split_choices
+from egi_cli.induction.kernels.forest import find_shapes, read_rules, unfold
+from egi_cli.induction.kernels.halves import fit_halves
+from egi_cli.induction.kernels.merging import find_merges
+from egi_cli.induction.kernels.relabelling import relabel_choices
+from egi_cli.induction.splitting import split_labels
 from egi_cli.languages.splits import split
 from egi_cli.languages.structured import structured
 from egi_cli.measures.evaluation import evaluate
@@ -85,6 +84,11 @@ def replaced(rules, gone, kept, first_position=0):
     return merged
 
 
+def merges_of(forest, treebank, published):
+    rules, _ = read_rules(forest, treebank.corpus.symbols)
+    return find_merges(rules, np.minimum(np.arange(rules.labels, dtype=np.int32), 1), published)
+
+
 def word_classes(grammar):
     classes = defaultdict(set)
     for lhs, rhs, _ in grammar:
@@ -99,7 +103,7 @@ def test_each_merge_gains_what_the_recomputed_length_says(seed, published):
     treebank = random_treebank(seed, count=20 + 20 * seed)
     forest = find_shapes(treebank.brackets()).forest
     rules = count_rules(forest, treebank)
-    merges = find_merges(read_rules(forest), published, True, 1.0, silent)
+    merges = merges_of(forest, treebank, published)
     assert len(merges.gains) > 3
     for gone, kept, gain in zip(*merges, strict=True):
         merged = replaced(rules, gone, kept)
@@ -125,7 +129,7 @@ def test_with_few_labels_the_best_candidate_is_merged_first(seed):
         pair for found in fillers.values() for pair in product(found, found) if pair[0] < pair[1]
     }
     best = min(description_length(replaced(rules, *pair)) for pair in pairs)
-    gains = find_merges(read_rules(forest), False, True, 1.0, silent).gains
+    gains = merges_of(forest, treebank, False).gains
     assert gains[0] == pytest.approx(description_length(rules) - best, abs=0.1)
 
 
@@ -133,18 +137,17 @@ def test_with_few_labels_the_best_candidate_is_merged_first(seed):
 def test_every_move_keeps_the_trees_and_reports_their_true_length(seed):
     treebank, rng = random_treebank(seed, count=150), np.random.default_rng(seed)
     shapes = find_shapes(treebank.brackets())
-    forest = shapes.forest
+    trees = moves.Labelled.read(shapes.forest, shapes.symbols)
     for move in 2 * [
         lambda f: moves.merge(f, gdl_weight=0.3),
         lambda f: moves.split(f, 1.0, rng),
         lambda f: moves.relabel(f, 0.6),
         lambda f: moves.detach_symbols(f, 0.5, rng),
-        moves.settle,
+        lambda f: moves.relabel(f, 1.0, moves.PLAIN),
     ]:
-        forest = move(forest)
-        rules = read_rules(forest)
-        expected = description_length(count_rules(forest, treebank))
-        assert rules.gdl() + rules.ddl() == pytest.approx(expected)
+        trees = move(trees)
+        expected = description_length(count_rules(trees.forest, treebank))
+        assert trees.rules.bits == pytest.approx(expected)
 
 
 def labellings(tree, rules):
@@ -173,7 +176,9 @@ def test_relabelling_finds_the_likeliest_labelling_of_each_tree(seed):
         min(sum(map(bits.get, used)) for label, used in labellings(tree, rules) if label == 0)
         for tree in treebank.brackets().to_nltk()
     )
-    chosen = relabel_choices(forest, read_rules(forest), beam=100).choose(0)
+    chosen = relabel_choices(forest, *read_rules(forest, treebank.corpus.symbols), beam=100).choose(
+        0
+    )
     assert chosen.labels.max() == forest.labels.max()
     found = sum(bits[rule] * count for rule, count in count_rules(chosen, treebank).items())
     assert found == pytest.approx(cheapest)
@@ -188,12 +193,13 @@ def test_splitting_finds_a_dependency_that_one_label_hides():
     forest = forest.with_labels(
         np.where(leaves | (forest.labels == 0), forest.labels, shapes.widths + 3)
     )
-    rules = read_rules(forest)
+    rules, of_node = read_rules(forest, shapes.symbols)
     doubled = np.arange(len(rules.label_counts)) > 3
-    choices = split_choices(forest, rules, doubled, np.random.default_rng(0), 0.5)
+    halves = split_labels(rules, doubled, np.random.default_rng(0), 0.5, whole_rules=3)
+    choices = fit_halves(forest, rules, of_node, halves)
     for _ in range(200):
         choices.reestimate(0, 1, 0)
-    assert (rules.ddl(), read_rules(choices.choose(0)).ddl()) == pytest.approx((200, 100))
+    assert (rules.ddl, choices.chosen_rules(0).ddl) == pytest.approx((200, 100))
 
 
 AWKWARD = ["5", "(", ")", "'", '"', "#", "TOP", "->", "猫", "P1", "|", "[1.0]", "\\", "%"]

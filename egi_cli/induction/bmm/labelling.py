@@ -1,6 +1,6 @@
 """From a treebank to labels and their grammar."""
 
-from functools import cached_property
+from functools import partial
 
 import numpy as np
 
@@ -11,25 +11,14 @@ from egi_cli.core.errors import EgiError
 from egi_cli.core.limits import MAX_LENGTH
 from egi_cli.core.progress import Progress, silent
 from egi_cli.core.treebank import Treebank
-from egi_cli.induction.bmm.forest import Forest, Shapes, find_shapes, unfold
-from egi_cli.induction.bmm.rules import read_rules
-from egi_cli.induction.bmm.search import Candidate, search_best, search_paper
+from egi_cli.induction.bmm.moves import Labelled
+from egi_cli.induction.bmm.search import search_best, search_paper
+from egi_cli.induction.kernels.forest import find_shapes, unfold
+from egi_cli.induction.labelling import Labelling
 
 _CLOSE = 1.1  # re-parsing can make up this much between two candidates
 _TIE_BITS = 20  # about one rule
 _REPARSE_BUDGET = 2e7  # of summed cubed lengths
-
-
-class Labelling:
-    """A labelled treebank, `trees`, and the `grammar` read off it by relative frequency."""
-
-    def __init__(self, brackets: Treebank, shapes: Shapes, forest: Forest, settings: str) -> None:
-        self.grammar, numbers = read_rules(forest).to_grammar(brackets.corpus.symbols, settings)
-        self._folded = forest, shapes, brackets, numbers[forest.labels]
-
-    @cached_property
-    def trees(self) -> Treebank:
-        return unfold(*self._folded, self.grammar.labels)
 
 
 def label_bmm(
@@ -52,24 +41,28 @@ def label_bmm(
     shapes = find_shapes(brackets)
     settings = f"egi {__version__} label-bmm --search {search}"
     if search == "paper":
-        return Labelling(brackets, shapes, search_paper(shapes, progress), settings)
-    forest = _shortest(search_best(shapes, seed, progress), brackets.corpus)
-    return Labelling(brackets, shapes, forest, f"{settings} --seed {seed}")
+        forest, rules, _ = search_paper(shapes, progress)
+    else:
+        forest, rules, _ = _shortest(search_best(shapes, seed, progress), brackets.corpus)
+        settings += f" --seed {seed}"
+    grammar, numbers = rules.named(settings)
+    trees = partial(unfold, forest, shapes, brackets, numbers[forest.labels], grammar.labels)
+    return Labelling(grammar, rules.bits, trees)
 
 
-def _shortest(candidates: list[Candidate], corpus: Corpus) -> Forest:
+def _shortest(candidates: list[Labelled], corpus: Corpus) -> Labelled:
     """The candidate, of those in order of cost, that `evaluate` would find the shortest.
 
     It gives each message its best parse, which can be cheaper than the treebank's tree. Of
     candidates that all but tie, the one with the smallest grammar is taken.
     """
-    close = [each.forest for each in candidates if each.bits <= _CLOSE * candidates[0].bits]
+    close = [each for each in candidates if each.rules.bits <= _CLOSE * candidates[0].rules.bits]
     if len(close) == 1 or (corpus.distinct().lengths ** 3.0).sum() > _REPARSE_BUDGET:
         return close[0]
 
     from egi_cli.chart import ChartParser
 
-    grammars = [read_rules(forest).to_grammar(corpus.symbols)[0] for forest in close]
+    grammars = [each.rules.estimated() for each in close]
     sizes = np.array([gdl(grammar) for grammar in grammars])
     totals = sizes + [ChartParser(grammar).best_bits(corpus).sum() for grammar in grammars]
     return close[np.where(totals <= totals.min() + _TIE_BITS, sizes, np.inf).argmin()]

@@ -3,73 +3,95 @@
 `gdl_weight` scales the cost of rules; under 1 it lets a grammar grow past a local optimum.
 """
 
-import math
+from typing import NamedTuple
 
 import numpy as np
 
+from egi_cli.core.arrays import Ids
+from egi_cli.core.counted_grammar import CountedGrammar
 from egi_cli.core.grammar import START
 from egi_cli.core.progress import Progress, silent
-from egi_cli.induction.bmm.forest import Forest
-from egi_cli.induction.bmm.merging import find_merges
-from egi_cli.induction.bmm.relabelling import relabel_choices
-from egi_cli.induction.bmm.rules import read_rules
-from egi_cli.induction.bmm.splitting import split_choices
+from egi_cli.induction.kernels.contexts import FROZEN
+from egi_cli.induction.kernels.forest import Forest, read_rules
+from egi_cli.induction.kernels.halves import fit_halves
+from egi_cli.induction.kernels.merging import find_merges
+from egi_cli.induction.kernels.relabelling import relabel_choices
+from egi_cli.induction.splitting import split_labels
 
-_SPLIT_STEPS, _SPLIT_NOISE, _SPLIT_MOMENTUM = 30, 0.2, 0.8
-_RELABEL_STEPS, _RELABEL_SHARPNESS, _RELABEL_MOMENTUM = 14, 0.8, 1.0
+_SPLIT_NOISE = 0.2
 _BEAM = 10
 
 
+class Labelled(NamedTuple):
+    """A forest, its rules, and the rule at each of its nodes."""
+
+    forest: Forest
+    rules: CountedGrammar
+    of_node: Ids
+
+    @classmethod
+    def read(cls, forest: Forest, symbols: tuple[str, ...]) -> "Labelled":
+        return cls(forest, *read_rules(forest, symbols))
+
+    def with_labels(self, labels: Ids) -> "Labelled":
+        return Labelled.read(self.forest.with_labels(labels), self.rules.symbols)
+
+
+class Step(NamedTuple):
+    """One step of EM in `relabel`; see `Choices.reestimate`."""
+
+    price: float  # of rules, as a share of the full one
+    sharpness: float
+    momentum: float
+
+
+ANNEALED = [Step(step / 14, 0.8, float(step < 12)) for step in range(14)]
+"""Raises the price of rules until rare ones die."""
+PLAIN = [Step(1, 1, 0)] * 14
+"""Makes small, safe gains to end a search with."""
+
+
 def merge(
-    forest: Forest,
+    trees: Labelled,
     *,
     published: bool = False,
     preterminals: bool = True,
     gdl_weight: float = 1.0,
     progress: Progress = silent,
-) -> Forest:
-    """Merge labels for as long as that pays; see `find_merges`."""
-    rules = read_rules(forest)
-    merges = find_merges(rules, published, preterminals, gdl_weight, progress)
-    return forest.with_labels(merges.survivors(len(rules.label_counts))[forest.labels])
+) -> Labelled:
+    """Merge labels for as long as that pays; those over symbols only if `preterminals` is set."""
+    forest, rules, _ = trees
+    kinds = np.ones(rules.labels, np.int32)
+    kinds[START] = FROZEN
+    if not preterminals:
+        kinds[forest.labels[: forest.leaves]] = FROZEN
+    merges = find_merges(rules, kinds, published, gdl_weight, progress)
+    if not len(merges.gone):
+        return trees
+    return trees.with_labels(merges.survivors(rules.labels)[forest.labels])
 
 
-def split(forest: Forest, fraction: float, rng: np.random.Generator) -> Forest:
+def split(trees: Labelled, fraction: float, rng: np.random.Generator) -> Labelled:
     """Split a random fraction of the phrasal labels in two, as EM sees fit."""
-    rules = read_rules(forest)
-    doubled = np.bincount(rules.lhs[rules.lexical :], minlength=len(rules.label_counts)) > 0
-    doubled &= rng.random(len(doubled)) < fraction
+    rules = trees.rules
+    doubled = rules.phrasal_labels & (rng.random(rules.labels) < fraction)
     doubled[START] = False
-    choices = split_choices(forest, rules, doubled, rng, _SPLIT_NOISE)
-    for step in range(1, _SPLIT_STEPS + 1):
-        choices.reestimate(0, 1, _SPLIT_MOMENTUM if step < _SPLIT_STEPS else 0)
-    return choices.choose(0)
+    halves = split_labels(rules, doubled, rng, _SPLIT_NOISE, whole_rules=trees.forest.leaves)
+    return Labelled.read(fit_halves(*trees, halves).choose(0), rules.symbols)
 
 
-def relabel(forest: Forest, gdl_weight: float) -> Forest:
-    """Move subtrees to the labels that suit them, raising the cost of rules until rare ones die."""
-    rules = read_rules(forest)
-    label_bits = gdl_weight * math.log2(rules.nonterminals + 1)
-    choices = relabel_choices(forest, rules, _BEAM)
-    for step in range(_RELABEL_STEPS):
-        momentum = _RELABEL_MOMENTUM if step < _RELABEL_STEPS - 2 else 0
-        choices.reestimate(label_bits * step / _RELABEL_STEPS, _RELABEL_SHARPNESS, momentum)
-    return choices.choose(label_bits)
+def relabel(trees: Labelled, gdl_weight: float, steps: list[Step] = ANNEALED) -> Labelled:
+    """Move subtrees to the labels that suit them."""
+    label_bits = gdl_weight * trees.rules.label_bits
+    choices = relabel_choices(*trees, _BEAM)
+    for price, sharpness, momentum in steps:
+        choices.reestimate(label_bits * price, sharpness, momentum)
+    return Labelled.read(choices.choose(label_bits), trees.rules.symbols)
 
 
-def settle(forest: Forest) -> Forest:
-    """Relabel without any flattening or discount: small, safe gains to end a search with."""
-    rules = read_rules(forest)
-    label_bits = math.log2(rules.nonterminals + 1)
-    choices = relabel_choices(forest, rules, _BEAM)
-    for _ in range(_RELABEL_STEPS):
-        choices.reestimate(label_bits, 1, 0)
-    return choices.choose(label_bits)
-
-
-def detach_symbols(forest: Forest, fraction: float, rng: np.random.Generator) -> Forest:
+def detach_symbols(trees: Labelled, fraction: float, rng: np.random.Generator) -> Labelled:
     """Give a random fraction of the symbols their own preterminals, so they can change class."""
-    labels = forest.labels.copy()
-    detached = np.flatnonzero(rng.random(forest.leaves) < fraction)
+    labels = trees.forest.labels.copy()
+    detached = np.flatnonzero(rng.random(trees.forest.leaves) < fraction)
     labels[detached] = labels.max() + 1 + np.arange(len(detached))
-    return forest.with_labels(labels)
+    return trees.with_labels(labels) if len(detached) else trees

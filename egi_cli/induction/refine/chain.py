@@ -16,9 +16,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from egi_cli.core.arrays import Floats, Indices, Mask, offsets_of
-from egi_cli.core.grammar import START, Grammar
-from egi_cli.induction.refine.clustering import cluster, pool, totals
+from egi_cli.core.arrays import Floats, Indices, Mask, offsets_of, totals
+from egi_cli.core.counted_grammar import CountedGrammar
+from egi_cli.core.grammar import START
+from egi_cli.induction.refine.clustering import cluster, pool
 from egi_cli.induction.refine.network import Network, Shape, Singles
 
 _ANY, _RARE = 1, 2  # labels over all symbols, and over those that the network sees as one
@@ -123,8 +124,8 @@ class ChainBuilder:
         self._spare -= self._make_edges(*self._make_states(prefixes, room), room)
         self._length += 1
 
-    def finish(self) -> Grammar:
-        """The grammar, with flows in place of probabilities."""
+    def finish(self) -> CountedGrammar:
+        """The grammar, with flows for counts."""
         symbols, counts, numbers, items = self._alphabet
         shares = (counts + 0.5) * (_LEAST_FLOW / counts.sum())  # only their ratios matter
         self._emit(_ANY, items, _NOTHING, totals(numbers, shares))
@@ -137,7 +138,7 @@ class ChainBuilder:
             rhs[rhs != _NOTHING],
             offsets_of((rhs != _NOTHING).sum(axis=1)),
         )
-        return Grammar(("",) * self._labels, symbols, *sides, flows)
+        return CountedGrammar(symbols, *sides, flows)
 
     def _make_states(self, prefixes: Prefixes, room: int) -> tuple[Indices, Floats, Floats]:
         """Cluster the edges by their prefixes' futures: the states' labels, flows and futures."""

@@ -4,16 +4,11 @@ import numpy as np
 from numpy.random import Generator
 from scipy.sparse import csc_array
 
-from egi_cli.core.arrays import Floats, Ids, Indices
+from egi_cli.core.arrays import Floats, Indices, totals
 from egi_cli.induction.refine.network import Singles
 
 _ROUNDS = 6
 _ROWS_AT_ONCE = 2048
-
-
-def totals(groups: Ids | Indices, weights: Floats) -> Floats:
-    """The sum of the weights in each group."""
-    return np.bincount(groups, weights).astype(np.float64)
 
 
 def pool(rows: Singles | Floats, groups: Indices, weights: Floats, count: int) -> Floats:

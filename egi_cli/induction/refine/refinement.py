@@ -1,31 +1,32 @@
 """Choosing and mixing two kinds of grammar on a validation part of the messages.
 
-One kind is the given grammar with its labels split (`splitting`), which is best when its trees
+One kind is the given grammar with its labels split (`estimation`), which is best when its trees
 are right. The other is left-branching (`chain`), which assumes nothing and parses everything.
 """
 
 import logging
 import math
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
-from threadpoolctl import threadpool_limits
 
 from egi_cli.chart import ChartParser
 from egi_cli.core.arrays import Floats, offsets_of
+from egi_cli.core.coercion import CorpusLike, Symbol, Symbols, as_corpus
 from egi_cli.core.corpus import Corpus, symbol_order
+from egi_cli.core.counted_grammar import CountedGrammar
 from egi_cli.core.errors import EgiError
 from egi_cli.core.grammar import START, Grammar
 from egi_cli.core.limits import MAX_CHART_LENGTH
 from egi_cli.core.progress import Progress, silent
+from egi_cli.core.threads import one_blas_thread
 from egi_cli.induction.refine.chain import Alphabet, ChainBuilder, draw_prefixes, fewest_rules
+from egi_cli.induction.refine.estimation import Estimate
 from egi_cli.induction.refine.network import AHEAD, Padded, Shape, train_network
-from egi_cli.induction.refine.splitting import Estimate, normalised, split
 
 log = logging.getLogger(__name__)
 
@@ -44,16 +45,18 @@ _WORK = 6e10  # for splitting, on the parser's clock
 
 
 class _Candidate(NamedTuple):
-    weighted: Grammar  # counts in place of probabilities
+    grammar: CountedGrammar
     bits: Floats  # of the validation messages
 
 
 def refine(
     grammar: Grammar,
-    corpus: Corpus,
+    corpus: CorpusLike,
     *,
     max_rules: int | None = None,
     seed: int = 0,
+    eos: Symbol | None = None,
+    drop: Symbols = (),
     progress: Progress = silent,
 ) -> Grammar:
     """A PCFG that predicts new messages of the corpus's language better than `grammar` does.
@@ -61,6 +64,7 @@ def refine(
     It parses every message over the symbols of both, from the corpus's shortest length to its
     longest. `max_rules` defaults to 60,000, or to more if the symbols alone need that many.
     """
+    corpus = as_corpus(corpus, eos, drop)
     if not len(corpus):
         raise EgiError("there are no messages to refine the grammar on")
     corpus.refuse_longer_than(MAX_CHART_LENGTH, "chart parsing")
@@ -74,17 +78,17 @@ def refine(
 
     rng = np.random.default_rng(seed)
     parts = _hold_out(corpus, rng)
-    with threadpool_limits(1, "blas"):  # sums must not depend on the number of threads
+    with one_blas_thread():
         chains = _chains(alphabet, shape, *parts, most, rng, progress)
     splits = list(
-        _splits(grammar, *parts, chains, most - len(chains[-1].weighted) - 1, rng, progress)
+        _splits(grammar, *parts, chains, most - len(chains[-1].grammar) - 1, rng, progress)
     )
     chain, given, share = _choose(chains, splits, most)
-    mixed = [(chain.weighted, 1 - share)]
+    mixed = [(chain.grammar, 1 - share)]
     if given is not None:
-        estimate = Estimate(given.weighted)
-        estimate.step(corpus, len(given.weighted))  # now with the validation messages too
-        mixed.append((estimate.weighted, share))
+        estimate = Estimate(given.grammar)
+        estimate.step(corpus, len(given.grammar))  # now with the validation messages too
+        mixed.append((estimate.grammar, share))
     settings = f"refine --max-rules {most} --seed {seed}"
     refined = _mix(mixed, symbols, " | ".join(filter(None, [grammar.settings, settings])))
     note = "%s rules; the given grammar's labels carry %.0f%% of the probability, new ones the rest"
@@ -132,10 +136,10 @@ def _chains(
     return [_polish(builder.finish(), training, validation) for builder in builders]
 
 
-def _polish(chain: Grammar, training: Corpus, validation: Corpus) -> _Candidate:
+def _polish(chain: CountedGrammar, training: Corpus, validation: Corpus) -> _Candidate:
     """Move a left-branching grammar's weights towards the messages' own counts, if that helps."""
-    counts, _ = ChartParser(normalised(chain)).expected_counts(training)
-    moved = replace(chain, probabilities=chain.probabilities + _POLISH * counts / len(training))
+    counts, _ = ChartParser(chain.estimated()).expected_counts(training)
+    moved = chain.with_counts(chain.counts + _POLISH * counts / len(training))
     return min((_validate(g, validation) for g in (chain, moved)), key=lambda c: c.bits.mean())
 
 
@@ -150,13 +154,13 @@ def _splits(
 ) -> Iterator[_Candidate]:
     """The given grammar re-estimated, and then split for as long as that looks like paying off."""
     counts, _ = ChartParser(grammar).expected_counts(training)
-    estimate = Estimate(replace(grammar, probabilities=counts))
+    estimate = Estimate(CountedGrammar.of(grammar, counts))
     rival, previous, work = min(chain.bits.mean() for chain in chains), math.inf, _WORK
     for splits in range(_MOST_SPLITS + 1):
         progress("Splitting labels", splits, _MOST_SPLITS + 1)
         best, cost = None, math.inf
-        for check, weighted in enumerate(estimate.train(training, most, work)):
-            candidate = _validate(weighted, validation)
+        for check, counted in enumerate(estimate.train(training, most, work)):
+            candidate = _validate(counted, validation)
             _, bits = _mixture(candidate.bits, chains[-1].bits)
             stalled = bits > cost - _LEAST_GAIN
             if bits < cost:
@@ -170,11 +174,11 @@ def _splits(
         hopeless = cost - _OPTIMISM * gain > rival
         if hopeless or gain < _BITS_PER_DOUBLING or work < 2 * estimate.work:
             return
-        estimate = split(best.weighted, rng)
+        estimate = Estimate.of_halves(best.grammar, rng)
 
 
-def _validate(weighted: Grammar, validation: Corpus) -> _Candidate:
-    return _Candidate(weighted, ChartParser(normalised(weighted)).inside_bits(validation))
+def _validate(counted: CountedGrammar, validation: Corpus) -> _Candidate:
+    return _Candidate(counted, ChartParser(counted.estimated()).inside_bits(validation))
 
 
 def _choose(
@@ -183,7 +187,7 @@ def _choose(
     """The pair that fits and predicts best for its size, and the second's share of the mixture."""
     options = []
     for chain, given in product(chains, [None, *splits]):
-        rules = len(chain.weighted) + (len(given.weighted) + 1 if given else 0)
+        rules = len(chain.grammar) + (len(given.grammar) + 1 if given else 0)
         share, cost = _mixture(given.bits, chain.bits) if given else (0.0, chain.bits.mean())
         if rules <= most:
             options.append((cost + _BITS_PER_DOUBLING * math.log2(rules), (chain, given, share)))
@@ -200,25 +204,21 @@ def _mixture(first: Floats, second: Floats) -> tuple[float, float]:
     return share, float(-both.mean())
 
 
-def _mix(parts: list[tuple[Grammar, float]], symbols: list[str], settings: str) -> Grammar:
-    """One PCFG from weighted grammars and their shares. They have only the start in common."""
+def _mix(parts: list[tuple[CountedGrammar, float]], symbols: list[str], settings: str) -> Grammar:
+    """One PCFG from counted grammars and their shares. They have only the start in common."""
     numbers = {symbol: ~number for number, symbol in enumerate(symbols)}
     columns: list[tuple[ArrayLike, ...]] = []
     labels = 1
-    for weighted, share in parts:
-        items = labels + np.arange(len(weighted.labels))
-        counts = (
-            weighted.probabilities * share / weighted.probabilities[weighted.lhs == START].sum()
-        )
-        if (weighted.rhs == START).any():  # a recursive start needs a new one above it
+    for counted, share in parts:
+        items = labels + np.arange(counted.labels)
+        counts = counted.counts * share / counted.label_counts[START]
+        if (counted.rhs == START).any():  # a recursive start needs a new one above it
             columns.append(([START], items[:1], [1], [share]))
         else:
             items[START] = START
         labels += len(items)
-        items = np.append(items, [numbers[symbol] for symbol in reversed(weighted.symbols)])
-        columns.append(
-            (items[weighted.lhs], items[weighted.rhs], np.diff(weighted.offsets), counts)
-        )
+        items = np.append(items, [numbers[symbol] for symbol in reversed(counted.symbols)])
+        columns.append((items[counted.lhs], items[counted.rhs], counted.arities, counts))
     lhs, rhs, arities, counts = map(np.concatenate, zip(*columns, strict=True))
     rules = lhs.astype(np.int32), rhs.astype(np.int32), offsets_of(arities), counts
     return Grammar.from_counts(symbols, *rules, settings)[0]

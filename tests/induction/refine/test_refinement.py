@@ -6,13 +6,14 @@ import pytest
 
 from egi_cli.chart import ChartParser
 from egi_cli.core.corpus import Corpus
+from egi_cli.core.counted_grammar import CountedGrammar
 from egi_cli.core.errors import EgiError
 from egi_cli.formats.grammar import read_grammar, write_grammar
 from egi_cli.formats.messages import read_messages, write_messages
 from egi_cli.induction.bmm import label_bmm
 from egi_cli.induction.refine import chain, refine
+from egi_cli.induction.refine.estimation import Estimate
 from egi_cli.induction.refine.network import AHEAD, Network, Shape, _features
-from egi_cli.induction.refine.splitting import normalised, split
 from egi_cli.languages.sampling import sample
 from egi_cli.languages.structured import structured
 from egi_cli.parsers.ccl import parse_ccl
@@ -68,9 +69,11 @@ def test_splitting_finds_agreement_across_nested_phrases():
 def test_halves_without_noise_give_the_same_probabilities(seed):
     class Still:
         standard_normal = staticmethod(np.zeros)
+        integers = np.random.default_rng(seed).integers
 
     grammar, corpus = random_grammar(seed), all_messages("ab", 5)
-    halved = normalised(split(grammar, Still()).weighted)
+    counted = CountedGrammar.of(grammar, grammar.probabilities)
+    halved = Estimate.of_halves(counted, Still()).grammar.estimated()
     assert len(halved) > len(grammar)
     expected = ChartParser(grammar).inside_bits(corpus)
     assert ChartParser(halved).inside_bits(corpus) == pytest.approx(expected)

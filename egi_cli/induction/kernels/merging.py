@@ -15,21 +15,25 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from egi_cli.core.arrays import Floats, Ids
-from egi_cli.core.grammar import START
+from egi_cli.core.counted_grammar import CountedGrammar
 from egi_cli.core.kernels import kernel, subkernel
-from egi_cli.core.progress import Progress
-from egi_cli.induction.bmm.contexts import (
+from egi_cli.core.progress import Progress, silent
+from egi_cli.induction.kernels.contexts import (
+    FROZEN,
     LEFT_SIDE,
     Contexts,
+    becomes_loop,
     enter_rule,
     index_contexts,
     indexed_end,
+    is_frozen,
     list_rewrites,
     newest,
     older,
+    rule_bits,
     withdraw_rule,
 )
-from egi_cli.induction.bmm.gains import (
+from egi_cli.induction.kernels.gains import (
     FEW_LABELS,
     FILLERS,
     Scratch,
@@ -39,9 +43,8 @@ from egi_cli.induction.bmm.gains import (
     pooling,
     scratch_for,
 )
-from egi_cli.induction.bmm.hashing import NONE
-from egi_cli.induction.bmm.heap import Heap, heap_of, set_key
-from egi_cli.induction.bmm.rules import Rules
+from egi_cli.induction.kernels.hashing import NONE
+from egi_cli.induction.kernels.heap import Heap, heap_of, set_key
 
 LOOK_AHEAD = 10
 _SLACK = 0.1  # bits; without it each merge would make thousands of tied bounds stale
@@ -67,15 +70,18 @@ class Merges(NamedTuple):
 
 
 def find_merges(
-    rules: Rules, published: bool, preterminals: bool, gdl_weight: float, progress: Progress
+    grammar: CountedGrammar,
+    kinds: Ids,
+    published: bool = False,
+    gdl_weight: float = 1.0,
+    progress: Progress = silent,
 ) -> Merges:
     """The accepted merges, by the true objective or by the `published` program's.
 
-    Labels with symbols under them take part only if `preterminals` is set.
+    Only labels of one kind are merged, and none of the kind `FROZEN`, which the start must have.
     """
-    frozen = np.arange(len(rules.label_counts)) == START
-    frozen[rules.lhs[: rules.lexical]] = not preterminals
-    contexts = index_contexts(rules, frozen, gdl_weight, published)
+    contexts = index_contexts(grammar, kinds, gdl_weight, published)
+    frozen = contexts.labels["kind"] == FROZEN
     heap, scratch = heap_of(np.where(frozen, -np.inf, np.inf)), scratch_for(contexts)
     log = Merges(np.empty_like(heap.order), np.empty_like(heap.order), np.empty(len(frozen)))
     made = accepted = 0
@@ -137,6 +143,10 @@ def _merge(contexts: Contexts, heap: Heap, gone: int, kept: int) -> None:
     for i in range(rewritten):
         rule = contexts.rules[contexts.listed[i]]
         rule.listed, earlier_count = 0, 0
+        if becomes_loop(contexts, rule, gone, kept):
+            labels[kept].count -= contexts.slots[rule.start].count
+            _drop(contexts, rule)
+            continue
         twin = newest(contexts, rule.new_key)
         if twin == NONE:
             enter_rule(contexts, rule)
@@ -150,7 +160,7 @@ def _merge(contexts: Contexts, heap: Heap, gone: int, kept: int) -> None:
     totals.label_bits = totals.gdl_weight * math.log2(totals.nonterminals)
     if totals.nonterminals < FEW_LABELS:  # the bounds hold for estimates, not for exact gains
         for label in range(len(labels)):
-            if labels[label].count > 0 and not labels[label].frozen:
+            if labels[label].count > 0 and not is_frozen(contexts, label):
                 set_key(heap, label, np.inf)
 
 
@@ -174,9 +184,15 @@ def _pool(contexts: Contexts, rule: Any, twin: Any) -> Any:
     slots = contexts.slots
     for position in range(rule.end - rule.start):
         slots[twin.start + position].count += slots[rule.start + position].count
-        slots[rule.start + position].count = 0
-    contexts.totals[0].size -= rule.size
+    _drop(contexts, rule)
     return twin
+
+
+@subkernel
+def _drop(contexts: Contexts, rule: Any) -> None:
+    for index in range(rule.start, rule.end):
+        contexts.slots[index].count = 0
+    contexts.totals[0].size -= rule.size
 
 
 @subkernel
@@ -187,14 +203,14 @@ def _raise_bound(contexts: Contexts, heap: Heap, index: int, earlier_count: int)
     bound = raised = heap.keys[slot.label]
     if slot.newer == index or bound == np.inf:
         return
-    rule_bits = contexts.totals[0].label_bits * contexts.rules[slot.rule].size
+    written = rule_bits(contexts, contexts.rules[slot.rule])
     other = newest(contexts, slot.key)
     for _ in range(FILLERS):
         filler = slots[other]
         if other != index:
             count = filler.count
             added = pooling(phi, slot.count, count)
-            added += rule_bits if earlier_count == 0 else -pooling(phi, earlier_count, count)
+            added += written if earlier_count == 0 else -pooling(phi, earlier_count, count)
             as_strangers = -pooling(phi, labels[slot.label].count, labels[filler.label].count)
             raised = max(raised, max(bound, as_strangers) + added)
         other = older(slots, filler.older, slot.key)

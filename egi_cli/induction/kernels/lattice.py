@@ -10,16 +10,15 @@ from typing import NamedTuple
 import numpy as np
 
 from egi_cli.core.arrays import Floats, Ids, Indices, gather, row_numbers
+from egi_cli.core.counted_grammar import CountedGrammar, priced_weights
 from egi_cli.core.grammar import START
 from egi_cli.core.kernels import kernel, subkernel
-from egi_cli.induction.bmm.forest import Forest
+from egi_cli.induction.kernels.forest import Forest
 
 HEAD, RULE, TAILS = 0, 1, 2  # an edge's fields
 
-# Nothing is quite impossible, so that every tree keeps a labelling.
 _TRACE = 1e-12  # of a count
-_MOST_BITS = 150  # for one use of a rule
-_FLOOR = 1e-100  # of an edge's weight
+_FLOOR = 1e-100  # of an edge's weight, so that every tree keeps a labelling
 
 
 class Lattice(NamedTuple):
@@ -43,14 +42,13 @@ class _Items(NamedTuple):
 class Choices:
     """A forest's lattice, with the counts that its rules are expected to have.
 
-    `lhs` and `sizes` describe the rules that edges name; the first are the forest's lexical ones.
+    `grammar` has the rules that edges name. Unless the leaves are bare, the first are theirs.
     """
 
-    def __init__(
-        self, forest: Forest, lattice: Lattice, lhs: Ids, sizes: Indices, counts: Floats
-    ) -> None:
+    def __init__(self, forest: Forest, lattice: Lattice, grammar: CountedGrammar) -> None:
         self._forest, self._lattice = forest, lattice
-        self._lhs, self._sizes, self._counts = lhs, sizes, counts
+        self._grammar, self._counts = grammar, grammar.counts
+        self._sizes = np.where(grammar.lexical, 1, grammar.arities + 1)
         items = len(lattice.item_labels)
         self._items = _Items(
             np.empty(items), np.empty(items), np.empty(items), np.empty(items, np.int64)
@@ -67,6 +65,11 @@ class Choices:
         if momentum:
             self._counts *= np.clip(self._counts / before, 0.25, 4) ** momentum
 
+    def chosen_rules(self, label_bits: float) -> CountedGrammar:
+        """The rules of every tree's cheapest labelling."""
+        self._count(label_bits, 1.0, hard=True)
+        return self._grammar.with_counts(self._counts).pruned()
+
     def choose(self, label_bits: float) -> Forest:
         """Give every tree its cheapest labelling."""
         self._count(label_bits, 1.0, hard=True)
@@ -80,32 +83,23 @@ class Choices:
         node_of_item[items] = np.arange(leaves, len(models))
         children = forest.children[positions]
         _attach(lattice.edges, self._items.best[items], node_of_item, leaves, offsets, children)
-        labels, counts = self._lhs[:leaves], forest.counts[:leaves]
+        labels, counts = self._grammar.lhs[:leaves], forest.counts[:leaves]
         labels = np.concatenate([labels, lattice.item_labels[items]])
         counts = np.concatenate([counts, mass[items].astype(np.int64)])
         chosen = Forest(leaves, labels, counts, forest.shapes[models], offsets, children)
         return chosen.with_labels(labels)
 
     def _count(self, label_bits: float, sharpness: float, hard: bool) -> None:
-        weights = rule_weights(self._lhs, self._sizes, self._counts, label_bits, sharpness)
+        prices = label_bits * self._sizes
+        weights = priced_weights(self._grammar.lhs, self._counts, prices, sharpness)
         forest = self._forest
         self._counts = np.zeros(len(weights))
-        self._counts[: forest.leaves] = forest.counts[: forest.leaves]
+        if forest.labels[0] >= 0:
+            self._counts[: forest.leaves] = forest.counts[: forest.leaves]
         self._items.sums.fill(0)
         self._items.mass.fill(0)
         _inside(self._lattice, weights, hard, self._items)
         _outside(self._lattice, weights, hard, self._items, forest.counts, self._counts)
-
-
-def rule_weights(
-    lhs: Ids, sizes: Indices, counts: Floats, label_bits: float, sharpness: float = 1.0
-) -> Floats:
-    """2 to the minus the bits of one use of each rule, with its share of writing the rule down."""
-    probabilities = (counts + _TRACE) / (np.bincount(lhs, counts) + 1000 * _TRACE)[lhs]
-    if label_bits == 0 and sharpness == 1:
-        return probabilities
-    bits = label_bits * sizes / np.maximum(counts, 1) - np.log2(probabilities)
-    return np.exp2(-np.minimum(sharpness * bits, _MOST_BITS))
 
 
 @kernel

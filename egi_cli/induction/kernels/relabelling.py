@@ -9,11 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from egi_cli.core.arrays import Floats, Ids, Indices
+from egi_cli.core.counted_grammar import CountedGrammar, priced_weights
 from egi_cli.core.grammar import START
 from egi_cli.core.kernels import kernel, subkernel
-from egi_cli.induction.bmm.forest import Forest, phrasal_children
-from egi_cli.induction.bmm.hashing import NONE, empty_table, mix
-from egi_cli.induction.bmm.lattice import (
+from egi_cli.induction.kernels.forest import Forest, phrasal_children
+from egi_cli.induction.kernels.hashing import NONE, empty_table, mix
+from egi_cli.induction.kernels.lattice import (
     HEAD,
     RULE,
     TAILS,
@@ -21,9 +22,7 @@ from egi_cli.induction.bmm.lattice import (
     Lattice,
     edge_weight,
     rescale,
-    rule_weights,
 )
-from egi_cli.induction.bmm.rules import Rules
 
 _MAX_OFFERS = 256  # edges considered for one shape
 _MARGIN = 1e-4  # those less likely than this, beside the best, are dropped
@@ -50,14 +49,13 @@ class _Work(NamedTuple):
     present: Ids  # for each rule, the last group that has it in the present labelling
 
 
-def relabel_choices(forest: Forest, rules: Rules, beam: int) -> Choices:
+def relabel_choices(forest: Forest, rules: CountedGrammar, of_node: Ids, beam: int) -> Choices:
     """The present labelling, and up to `beam` more edges for each shape."""
-    sizes = np.diff(rules.offsets) + 1
-    weights = rule_weights(rules.lhs, sizes, rules.counts, 0)
+    weights = priced_weights(rules.lhs, rules.counts, np.zeros(1))
     count = len(weights)
     chains = empty_table(count), np.empty(count, np.int64), np.empty(count, np.int32)
     index = _Index(*chains, rules.lhs, weights, rules.label_counts)
-    _index_right_sides(rules, np.argsort(rules.counts, kind="stable"), index)
+    _index_right_sides(rules.rhs, rules.offsets, np.argsort(rules.counts, kind="stable"), index)
 
     bounds = np.flatnonzero(np.diff(forest.shapes, append=NONE))[forest.leaves - 1 :] + 1
     nodes = bounds[:-1].astype(np.int32)
@@ -75,18 +73,18 @@ def relabel_choices(forest: Forest, rules: Rules, beam: int) -> Choices:
         np.empty(beam),
         np.full(count, NONE, dtype=np.int32),
     )
-    _build(forest, rules.of_node, bounds, index, work, lattice)
+    _build(forest, of_node, bounds, index, work, lattice)
     lattice = lattice._replace(item_labels=item_labels[: lattice.item_offsets[-1]])
-    return Choices(forest, lattice, rules.lhs, sizes, rules.counts)
+    return Choices(forest, lattice, rules)
 
 
 @kernel
-def _index_right_sides(rules: Rules, order: Indices, index: _Index) -> None:
+def _index_right_sides(rhs: Ids, offsets: Indices, order: Indices, index: _Index) -> None:
     for rule in order:
-        if rule >= rules.lexical:
-            key = mix(1 if rules.lhs[rule] == START else 0, 0)
-            for i in range(rules.offsets[rule], rules.offsets[rule + 1]):
-                key += mix(rules.rhs[i], i - rules.offsets[rule] + 1)
+        if rhs[offsets[rule]] >= 0:
+            key = mix(1 if index.lhs[rule] == START else 0, 0)
+            for i in range(offsets[rule], offsets[rule + 1]):
+                key += mix(rhs[i], i - offsets[rule] + 1)
             chain = key & (len(index.table) - 1)
             index.keys[rule], index.following[rule] = key, index.table[chain]
             index.table[chain] = rule

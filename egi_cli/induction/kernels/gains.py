@@ -12,15 +12,17 @@ import numpy as np
 
 from egi_cli.core.arrays import Floats, Ids
 from egi_cli.core.kernels import subkernel
-from egi_cli.induction.bmm.contexts import (
+from egi_cli.induction.kernels.contexts import (
     Contexts,
     Records,
+    becomes_loop,
     is_entered,
     list_rewrites,
     newest,
     older,
+    rule_bits,
 )
-from egi_cli.induction.bmm.hashing import NONE
+from egi_cli.induction.kernels.hashing import NONE
 
 FILLERS = 32  # only the newest fillers of a context are tried, which keeps the search linear
 FEW_LABELS = 40  # under this many, partners are ranked by their exact gain
@@ -60,6 +62,9 @@ def best_partner(contexts: Contexts, scratch: Scratch, label: int) -> tuple[int,
     best, best_gain = NONE, -np.inf
     for i in range(_sum_shared_contexts(contexts, scratch.partners, label)):
         partner = scratch.partners[i]
+        if labels[partner].kind != labels[label].kind:
+            labels[partner].shared = 0.0
+            continue
         if contexts.totals[0].nonterminals < FEW_LABELS:
             gain = exact_gain(contexts, scratch.groups, label, partner)
         else:
@@ -88,7 +93,7 @@ def _sum_shared_contexts(contexts: Contexts, partners: Ids, label: int) -> int:
             labels[label].uses -= 1
         alone = slot.newer == NONE and slot.older == NONE
         if slot.count > 0 and not alone and is_entered(contexts, index):
-            rule_bits = contexts.totals[0].label_bits * contexts.rules[slot.rule].size
+            written = rule_bits(contexts, contexts.rules[slot.rule])
             other = newest(contexts, slot.key)
             for _ in range(FILLERS):
                 filler = slots[other]
@@ -97,7 +102,7 @@ def _sum_shared_contexts(contexts: Contexts, partners: Ids, label: int) -> int:
                         partners[found] = filler.label
                         found += 1
                     pooled = pooling(contexts.phi, slot.count, filler.count)
-                    labels[filler.label].shared += rule_bits + pooled
+                    labels[filler.label].shared += written + pooled
                 other = older(slots, filler.older, slot.key)
                 if other == NONE:
                     break
@@ -118,9 +123,14 @@ def exact_gain(contexts: Contexts, groups: Records, first: int, second: int) -> 
         groups[i].count = 0
 
     gain = -pooling(contexts.phi, labels[gone].count, labels[kept].count)
+    uses = labels[gone].count + labels[kept].count
     for i in range(rewritten):
         rule = contexts.rules[contexts.listed[i]]
-        rule.listed = 0
+        rule.listed, count = 0, contexts.slots[rule.start].count
+        if becomes_loop(contexts, rule, gone, kept):
+            uses -= count
+            gain += rule_bits(contexts, rule) + pooling(contexts.phi, uses, count)
+            continue
         place = rule.new_key & (size - 1)
         while groups[place].count and groups[place].key != rule.new_key:
             place = (place + 1) & (size - 1)
@@ -128,8 +138,7 @@ def exact_gain(contexts: Contexts, groups: Records, first: int, second: int) -> 
         if group.count == 0:
             twin = newest(contexts, rule.new_key)
             group.key, group.count = rule.new_key, 0 if twin == NONE else contexts.slots[twin].count
-        count = contexts.slots[rule.start].count
         if group.count:
-            gain += totals.label_bits * rule.size + pooling(contexts.phi, group.count, count)
+            gain += rule_bits(contexts, rule) + pooling(contexts.phi, group.count, count)
         group.count += count
     return gain

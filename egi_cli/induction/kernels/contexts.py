@@ -1,7 +1,8 @@
 """The grammar while labels are merged, indexed by context.
 
-A context is a phrasal rule with one position blanked, and the labels seen there are its fillers.
+A context is a rule with one position blanked, and the labels seen there are its fillers.
 Merging two fillers of a context makes two rules into one, so they are the pairs worth trying.
+A lexical rule matters only if its symbol has another; that symbol then stands as a frozen label.
 
 A rule is a run of slots: one for the rule as a whole, one for its left side, and one for each
 child. A slot's key is the hash of its context, or of the whole rule, and slots with equal keys
@@ -14,13 +15,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from egi_cli.core.arrays import Floats, Ids, Mask
+from egi_cli.core.arrays import Floats, Ids, Indices, offsets_of
+from egi_cli.core.counted_grammar import CountedGrammar
 from egi_cli.core.grammar import START
 from egi_cli.core.kernels import kernel, subkernel
-from egi_cli.induction.bmm.hashing import NONE, empty_table, mix
-from egi_cli.induction.bmm.rules import Rules
+from egi_cli.induction.kernels.hashing import NONE, empty_table, mix
 
 Records = NDArray[np.void]
+FROZEN = 0  # the kind of a label that is never merged
 LEFT_SIDE = 1  # the position of a rule's left side among its slots
 _WIDEST_INDEXED = 64  # rewriting a wider rule would cost too much in contexts that nothing shares
 
@@ -36,7 +38,14 @@ _SLOT = np.dtype(
     ]
 )
 _RULE = np.dtype(
-    [("new_key", "i8"), ("start", "i4"), ("end", "i4"), ("size", "i4"), ("listed", "i4")]
+    [
+        ("new_key", "i8"),
+        ("symbol_bits", "f8"),  # the weighted cost of writing the symbol of a lexical rule
+        ("start", "i4"),
+        ("end", "i4"),
+        ("size", "i4"),
+        ("listed", "i4"),
+    ]
 )
 _LABEL = np.dtype(
     [
@@ -44,7 +53,7 @@ _LABEL = np.dtype(
         ("shared", "f8"),  # what shared contexts save, during a search for a partner
         ("first_use", "i4"),
         ("uses", "i4"),
-        ("frozen", "i4"),
+        ("kind", "i4"),
         ("rests_until", "i4"),  # this many merges are made
     ]
 )
@@ -72,48 +81,79 @@ class Contexts(NamedTuple):
 _PHI = np.arange(1 << 14) * np.log2(np.arange(1 << 14).clip(1))
 
 
-def index_contexts(rules: Rules, frozen: Mask, gdl_weight: float, published: bool) -> Contexts:
-    """Index the phrasal rules. Frozen labels fill no contexts, so they are never merged.
+def index_contexts(
+    grammar: CountedGrammar, kinds: Ids, gdl_weight: float, published: bool
+) -> Contexts:
+    """Index rules with whole counts. `FROZEN` labels fill no contexts.
 
     The published program overlooks left sides, and charges one label more for each rule that is
     not `TOP`'s.
     """
-    lhs, offsets = rules.lhs[rules.lexical :], rules.offsets[rules.lexical :]
-    phrasal = np.zeros(len(lhs), _RULE)
-    bounds = offsets + 2 * np.arange(len(offsets))
-    phrasal["start"], phrasal["end"] = bounds[:-1], bounds[1:]
-    phrasal["size"] = np.diff(offsets) + 1 + (published & (lhs != START))
-    labels = np.zeros(len(frozen), _LABEL)
-    labels["count"], labels["first_use"], labels["frozen"] = rules.label_counts, NONE, frozen
-    size = phrasal["size"].sum() + rules.lexical + 2
-    bits = gdl_weight * np.log2(rules.nonterminals)
-    totals = np.array(
-        [(rules.nonterminals, size, gdl_weight, bits, LEFT_SIDE + published)], _TOTALS
-    )
-    slots, listed = np.empty(bounds[-1], _SLOT), np.empty(len(lhs), np.int32)
-    contexts = Contexts(slots, phrasal, labels, totals, empty_table(len(slots)), listed, _PHI)
-    _fill(contexts, rules)
+    lexical = grammar.lexical
+    symbols = ~grammar.rhs[grammar.offsets[:-1][lexical]]
+    shared = np.bincount(symbols, minlength=len(grammar.symbols)) > 1
+    indexed = ~lexical
+    indexed[lexical] = shared[symbols]
+    sources = np.flatnonzero(indexed)
+    bounds = offsets_of(grammar.arities[sources] + 2)
+    sizes = np.where(lexical, 1, grammar.arities + 1 + (published & (grammar.lhs != START)))
+    rules = np.zeros(len(sources), _RULE)
+    rules["start"], rules["end"], rules["size"] = bounds[:-1], bounds[1:], sizes[sources]
+    rules["symbol_bits"] = lexical[sources] * gdl_weight * np.log2(len(shared))
+
+    labels = np.zeros(len(kinds) + len(shared) * shared.any(), _LABEL)
+    labels["count"][: len(kinds)], labels["kind"][: len(kinds)] = grammar.label_counts, kinds
+    labels["first_use"] = NONE
+    nonterminals = len(kinds) - 1
+    bits = gdl_weight * np.log2(max(nonterminals, 1))
+    size, first_blank = sizes.sum() + 2, LEFT_SIDE + published
+    totals = np.array([(nonterminals, size, gdl_weight, bits, first_blank)], _TOTALS)
+    slots, listed = np.empty(bounds[-1], _SLOT), np.empty(len(rules), np.int32)
+    contexts = Contexts(slots, rules, labels, totals, empty_table(len(slots)), listed, _PHI)
+    _fill(contexts, sources, grammar.lhs, grammar.rhs, grammar.offsets, grammar.counts)
     return contexts
 
 
 @kernel
-def _fill(contexts: Contexts, rules: Rules) -> None:
+def _fill(
+    contexts: Contexts, sources: Indices, lhs: Ids, rhs: Ids, offsets: Indices, counts: Floats
+) -> None:
     for number in range(len(contexts.rules)):
-        source, rule = rules.lexical + number, contexts.rules[number]
+        source, rule = sources[number], contexts.rules[number]
         key = 0
         for position in range(rule.end - rule.start):
             slot = contexts.slots[rule.start + position]
-            slot.rule, slot.count = number, rules.counts[source]
+            slot.rule, slot.count = number, counts[source]
             if position == 0:
                 continue
-            child = rules.offsets[source] + position - 2
-            slot.label = rules.lhs[source] if position == LEFT_SIDE else rules.rhs[child]
+            item = lhs[source] if position == LEFT_SIDE else rhs[offsets[source] + position - 2]
+            slot.label = item if item >= 0 else len(contexts.labels) + item
             label = contexts.labels[slot.label]
             slot.next_use, label.first_use = label.first_use, rule.start + position
             label.uses += 1
             key += mix(slot.label, position)
         rule.new_key = key
         enter_rule(contexts, rule)
+
+
+@subkernel
+def is_frozen(contexts: Contexts, label: int) -> bool:
+    return contexts.labels[label].kind == FROZEN
+
+
+@subkernel
+def rule_bits(contexts: Contexts, rule: Any) -> float:
+    """The weighted cost of writing a rule."""
+    return contexts.totals[0].label_bits * rule.size + rule.symbol_bits
+
+
+@subkernel
+def becomes_loop(contexts: Contexts, rule: Any, gone: int, kept: int) -> bool:
+    """Whether a merge makes a rule into `A -> A`, which then vanishes."""
+    if rule.end - rule.start != 3:
+        return False
+    parent, child = contexts.slots[rule.start + 1].label, contexts.slots[rule.start + 2].label
+    return min(parent, child) == min(gone, kept) and max(parent, child) == max(gone, kept)
 
 
 @subkernel
@@ -130,7 +170,7 @@ def enter_rule(contexts: Contexts, rule: Any) -> None:
         slot, position = slots[index], index - rule.start
         slot.key, slot.newer, slot.older = rule.new_key, index, NONE  # newer = itself: not entered
         if position > 0:
-            if position < contexts.totals[0].first_blank or contexts.labels[slot.label].frozen:
+            if position < contexts.totals[0].first_blank or is_frozen(contexts, slot.label):
                 continue
             slot.key += mix(NONE, position) - mix(slot.label, position)
         chain = slot.key & (len(table) - 1)
