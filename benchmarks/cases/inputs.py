@@ -1,4 +1,4 @@
-"""`convert`, `segment` and `interpret`, and the refusal of input past the limits.
+"""`convert`, `segment` and `interpret`, long messages, and input past the limits.
 
 `python -m benchmarks.cases.inputs` prints the accuracy of `segment`.
 """
@@ -23,6 +23,21 @@ SWEEPS = [
         "egi convert table.csv --eos 19 --meanings-out converted.csv",
         api="egi.convert('table.csv', eos=19, meanings=True)",
         prepare="(echo message; cat m.txt) | paste -d, - meanings.csv > table.csv",
+    ),
+    Sweep(
+        "convert --pattern",
+        "egi convert sent.log --pattern 'sent: (.*) ok'",
+        api="egi.convert('sent.log', pattern='sent: (.*) ok')",
+        prepare="sed 's/.*/step 1 sent: & ok/' m.txt > sent.log",
+    ),
+    Sweep(
+        "convert --group-by",
+        "egi convert symbols.csv --column label --group-by song",
+        api="egi.convert('symbols.csv', column='label', group_by='song')",
+        prepare=(
+            'awk \'BEGIN { print "label,song" } { for (i = 1; i <= NF; i++) print $i "," NR }\''
+            " m.txt > symbols.csv"
+        ),
     ),
     Sweep("segment", "egi segment m.txt", api="egi.segment(egi.read_messages('m.txt'))"),
     Sweep(
@@ -82,7 +97,31 @@ def refusals(bench: Bench) -> Iterator[Check]:
         yield Check(f"refusing {job}", timing, "budget", stated(5), 1, 1000)
 
 
-TARGETS = [topographic_similarity, refusals]
+def long_messages(bench: Bench) -> Iterator[Check]:
+    """The worst case for overgeneration: every span of every random message has every label."""
+    labels = [f"N{number}" for number in range(10)]
+    sides = [f"{left} {right}" for left in labels for right in labels] + [
+        f"'{s}'" for s in range(4)
+    ]
+    rules = [f"{label} -> {side} [{1 / len(sides):.9f}]\n" for label in labels for side in sides]
+    (bench.folder / "dense.pcfg").write_text("".join(rules))
+    write_messages(np.random.default_rng(0).integers(4, size=(10, 128)), bench.folder / "long.txt")
+    timing = bench.time("egi evaluate dense.pcfg --induction long.txt")
+    yield Check("evaluate, 1,040 dense rules, length 128", timing, "budget", stated(10), 1, 1000)
+
+
+def tensors(bench: Bench) -> Iterator[Check]:
+    setup = (
+        "import numpy as np; from egi_cli import Corpus\n"
+        "messages = np.random.default_rng(0).integers(27, size=(1_000_000, 10))"
+    )
+    timing = bench.time_python("Corpus.from_messages(messages, eos=0)", setup, threads=1)
+    yield Check(
+        "a corpus from an array of 1,000,000 messages", timing, "budget", stated(2), 1, 1000
+    )
+
+
+TARGETS = [topographic_similarity, refusals, long_messages, tensors]
 
 
 def spelt_language(vocabulary: int, length: int, letters: int, seed: int) -> Corpus:

@@ -112,8 +112,11 @@ def must_be_literal(lines: list[str], symbols: Sequence[str]) -> Mask:
     marked, worded = kinds.lists | kinds.literal, np.flatnonzero(kinds.other).tolist()
     looks = _FENCE, _RULE, _TREE, _JSON, _ARRAY, _HEADER, re.compile("(?:\ufeff|PK\x03).*")
     foreign = re.compile("|".join(f"(?:{look.pattern})" for look in looks)).fullmatch
-    cut = (lines[i][:10_000].strip() for i in worded)
-    marked[worded] = [bool(foreign(line)) or _is_row(line) for line in cut]
+    telling = re.compile(rf'[\[\]()"`\ufeff\x03]|->|[,;].|.[,;]|^{_NAME}$').search
+    if suspects := set(filter(telling, symbols)):  # each of the looks takes such a symbol
+        rows = [i for i in worded if not suspects.isdisjoint(lines[i].split())]
+        cut = (lines[i][:10_000].strip() for i in rows)
+        marked[rows] = [bool(foreign(line)) or _is_row(line) for line in cut]
     missing = set(filter(_MISSING.fullmatch, symbols))
     if missing and any(symbol.lstrip("-")[:1].isdigit() for symbol in symbols):
         marked |= [not missing.isdisjoint(s := line.split()) and _numeric(s) for line in lines]
@@ -147,7 +150,7 @@ def _other_format(top: str, worded: list[str]) -> Ambiguity | None:
 
 
 def _is_bracketed(top: str, worded: list[str]) -> bool:
-    if top.lstrip().startswith(("[", "{", "(")) and any(map(_JSON.fullmatch, worded)):
+    if top.lstrip().startswith(("[", "{", "(", "//")) and any(map(_JSON.fullmatch, worded)):
         return not any("\t" in line for line in worded)
     return any("\t" not in line and _ARRAY.fullmatch(line) for line in worded[:2])
 

@@ -35,6 +35,6 @@ class Lines(NamedTuple):
 
 
 def filled_lines(text: Text) -> Lines:
-    distinct, ids = intern(text.lines)
+    distinct, ids = intern(text.lines if any(text.lines[-1:]) else text.lines[:-1])
     lines = Lines(text.name, distinct, ids, np.arange(1, len(ids) + 1))
     return lines.keep([bool(line.strip()) for line in distinct])

@@ -69,7 +69,13 @@ def read_messages(source: FileName) -> Corpus:
     raises an `EgiError` with the `egi convert` call that settles it.
     """
     name = display_name(source)
-    text = MessageLines.of(decode(_read_text_bytes(source), name))
+    data = read_within_limit(source)
+    for signature, kind in ambiguity.SIGNATURES.items():
+        if data.startswith(signature):
+            call = ambiguity.convert_call(name)
+            raise EgiError(f"{name}: this is {kind}, not text; `{call}` reads it")
+    text = MessageLines.of(decode(data, name))
+    del data
     if found := text.examine():
         raise text.error(found)
     _refuse_huge_lines(text.lines)
@@ -120,22 +126,19 @@ def remark_on_symbols(corpus: Corpus, name: str) -> None:
             log.warning(note, name, quote(longest), ambiguity.convert_call(name))
 
 
-def _read_text_bytes(source: FileName) -> bytes:
-    """Stop at once at a binary file, and as soon as too many lines are not blank."""
-    name = display_name(source)
+def read_within_limit(source: FileName, exempt: tuple[bytes, ...] = ()) -> bytes:
+    """Stop as soon as too many lines are not blank, unless the file is binary or begins so."""
     blocks: list[bytes] = []
     lines = 0
     for block in read_blocks(source):
-        for signature, kind in ambiguity.SIGNATURES.items():
-            if not blocks and block.startswith(signature):
-                call = ambiguity.convert_call(name)
-                raise EgiError(f"{name}: this is {kind}, not text; `{call}` reads it")
         blocks.append(block)
+        if blocks[0].startswith((*ambiguity.SIGNATURES, *exempt)):
+            continue
         text = block.translate(bytes.maketrans(b"\r", b"\n"), b" \t")
         ends = np.frombuffer(text, np.uint8) == ord("\n")
         lines += int(np.count_nonzero(ends[1:] > ends[:-1]))
         if lines > MAX_MESSAGES + 1:  # one may be `FORMAT_1_MARK`
-            raise _too_many_messages(name)
+            raise _too_many_messages(display_name(source))
     return b"".join(blocks)
 
 

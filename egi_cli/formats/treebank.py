@@ -170,6 +170,8 @@ def _has_labels(
     name: str, tokens: _Tokens, opening: Indices, outer: Mask, roots: Indices, is_leaf: Mask
 ) -> bool:
     """Whether the word after an opening bracket is a label, as in `(X a b)`, or a symbol."""
+    if "(" not in tokens.words and f"({UNLABELLED}" in tokens.words:
+        return True
     counts = np.bincount(tokens.ids[opening[~outer]], minlength=len(tokens.words)).tolist()
     heads = {word[1:]: n for word, n in zip(tokens.words, counts, strict=True) if n}
     bare = heads.pop("", 0)  # brackets that have no label on any reading

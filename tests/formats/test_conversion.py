@@ -69,6 +69,7 @@ def write(save, path, *arrays, **named):
         ('message\n"3,2"\n""\n"[1, 1,\n 2, 3]"\n', {}),
         ("message\n3,2\nmessage\n1,1,2,3\n", {}),
         ("id,message\n1,3 2\nid,message\n2,1 1 2 3\n", {}),
+        ("Run 3,,,\n,,,\n3,2,0,1\n1,1,2,3\n", {"header": True}),
         ("3,2,,\n,,,\n1,1,2,3\n", {}),
         ("[[3 2 0 1]\n [0 0 0 0]\n [1 1\n  2 3]]\n", {}),
         ("tensor([[3, 2, 0, 1],\n        [1, 1, 2, 3]], device='cuda:0')\n", {}),
@@ -311,6 +312,8 @@ def test_messages_past_the_limit_can_be_shortened(run):
         ("[1 2]\n[1 ...\n 2]\n", {}, ":2: this is not a whole list"),
         ("[1 2] [0 1]\n[3 4] [1 1]\n", {}, "--pattern"),
         ("a b\n", {"pattern": "("}, "not a regular expression"),
+        ("n,s\n0,a\n,Total\n", {"group_by": "n"}, ":3: this row has no 'n'"),
+        ('// saved today\n{"m": [1]}\n', {}, ":1: this is not JSON"),
         ("a b\n", {"pattern": "c"}, "no line matches"),
         ("n,s,t\n0,a,1\n0,b,2\n", {"group_by": "n", "column": "s", "meanings": "t"}, "changes"),
         ('message,n\n"1,2",1\n"2,2",1\n"[1, ..., 2]",1\n', {}, ":4: .* not a list of numbers"),
@@ -324,7 +327,7 @@ def test_messages_past_the_limit_can_be_shortened(run):
         ),
         ('[{"m": ' + "[" * 100_000, {}, "too deep"),
     ],
-    ids=range(20),
+    ids=range(22),
 )
 def test_refusals(run, text, options, cause):
     with pytest.raises(EgiError, match=cause):

@@ -165,8 +165,9 @@ def test_the_limit_on_messages_ignores_blank_lines(read, monkeypatch):
             read("1 2\n" * lines)
 
 
-def test_endless_input_is_refused(refusal):
-    assert "10,000,000 messages" in refusal("egi parse-ccl < <(yes 1 2)")
+@pytest.mark.parametrize("command", ["parse-ccl", "convert"])
+def test_endless_input_is_refused(refusal, command):
+    assert "10,000,000 messages" in refusal(f"egi {command} < <(yes 1 2)")
 
 
 def test_brackets_show_that_a_long_number_is_one_symbol(read):

@@ -14,7 +14,7 @@ from egi_cli.cli import converting, options
     "--meanings",
     multiple=True,
     metavar="C",
-    show_default="meaning or labels, else the other columns",
+    show_default="meaning, labels or sender_input, else the other columns",
     help="The columns for --meanings-out, chosen as for --column.",
 )
 @options.meanings_out

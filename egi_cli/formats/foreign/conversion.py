@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from egi_cli.core.arrays import Indices, Mask, distinct_rows, offsets_of
+from egi_cli.core.cells import MISSING
 from egi_cli.core.coercion import Symbol, Symbols, spell_symbols
 from egi_cli.core.corpus import EMPTY, Corpus, Origin
 from egi_cli.core.errors import EgiError, quote
@@ -69,7 +70,9 @@ def convert(
     choices, keys, conditions = _listed(column), _listed(group_by), list(where)
     attributes = [] if meanings is None or isinstance(meanings, bool) else _listed(meanings)
     wanted = [*choices, *attributes, *keys, *dict(conditions)]
-    table = read_table(source, Reading(wanted, header, pattern, as_is, keep_punctuation))
+    drops_rows = any([pattern, conditions, keys, drop_empty, max_length, distinct])
+    reading = Reading(wanted, header, pattern, as_is, keep_punctuation, drops_rows)
+    table = read_table(source, reading)
     key_columns = table.select(keys)
     columns = table.select(choices) or table.default_messages(key_columns)
     described = table.select(attributes)
@@ -170,7 +173,14 @@ def _group(
     chosen: bool,
 ) -> tuple[Corpus, list[Column]]:
     """Join the rows that agree on the `keys`, in order; keep the columns that describe a whole."""
-    codes = meanings_of(table, keys, rows.kept).codes
+    found = meanings_of(table, keys, rows.kept)
+    for name, values, column_codes in zip(
+        found.attributes, found.values, found.codes.T, strict=True
+    ):
+        if MISSING in values:
+            place = corpus.locate(int(np.argmax(column_codes == values.index(MISSING))))
+            raise EgiError(f"{place}: this row has no {quote(name)}; fill it in, or delete the row")
+    codes = found.codes
     first, groups = distinct_rows(codes.ravel(), np.arange(0, codes.size + 1, codes.shape[1]))
     constant = []
     for column in described:

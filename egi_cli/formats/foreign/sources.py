@@ -20,11 +20,12 @@ from egi_cli.formats.ambiguity import SIGNATURES, Ambiguity, Format
 from egi_cli.formats.files import Text, decode, display_name, read_bytes
 from egi_cli.formats.foreign.records import parse_json
 from egi_cli.formats.foreign.table import Table
-from egi_cli.formats.messages import MessageLines
+from egi_cli.formats.messages import MessageLines, read_within_limit
 from egi_cli.formats.penn import without_unspoken
 from egi_cli.formats.treebank import parse_treebank
 
 PLAIN_TEXT = "text"
+_NESTED = (b"[", b"{", b"(")
 _INNERMOST = re.compile(r"\[([^\[\]]*)\]")
 _AROUND_ROWS = re.compile(r"(?:[\s,()\[\]]|tensor|array|\b\w+=[^)]*)*+")
 
@@ -39,13 +40,17 @@ class Reading:
     pattern: str | None = None
     as_is: bool = False
     keep_punctuation: bool = False
+    drops_rows: bool = False
+    """Whether more rows than the limit on messages may come down to fewer."""
 
 
 def read_table(source: Any, reading: Reading) -> Table:
     """Read a file, or a value in memory."""
     wanted = [part for name in reading.columns for part in dict.fromkeys([name, *name.split(",")])]
     is_file = isinstance(source, str | os.PathLike)
-    name, data = (display_name(source), read_bytes(source)) if is_file else ("the input", b"")
+    name, data = display_name(source) if is_file else "the input", b""
+    if is_file:  # JSON and trees may take many lines for a message
+        data = read_bytes(source) if reading.drops_rows else read_within_limit(source, _NESTED)
     if data.startswith(b"\x1f\x8b"):
         data = _gunzip(data, name)
     if not is_file or data.startswith(tuple(SIGNATURES)):
@@ -78,7 +83,9 @@ def _read_text(text: Text, reading: Reading, wanted: list[str]) -> Table:
     kind, top = found and found.format, lines.lines.distinct[0].strip()
     if kind is Format.BRACKETED and (table := _bracketed(text, lines, bool(wanted))):
         return table
-    if wanted or kind is Format.TABLE:
+    if found and kind is Format.UNCLEAR and top.startswith("```"):
+        raise lines.error(found)
+    if wanted or (kind is Format.TABLE and not (header and _has_bare_title(lines))):
         return _sheet(_gaps_as_separators(text, lines) if not found else text, header, wanted)
     if kind is Format.TREEBANK:
         trees = without_unspoken(parse_treebank(text), reading.keep_punctuation)
@@ -100,6 +107,12 @@ def _plain(lines: MessageLines, corpus: Corpus, skipped: list[str]) -> Table:
     if blank := int(numbers[-1] - numbers[0]) + 1 - len(numbers):
         skipped = [*skipped, f"blank lines ({blank:,})"]
     return Table(name, PLAIN_TEXT, ["line"], [corpus], numbers, skipped, as_is=lines.vouched)
+
+
+def _has_bare_title(lines: MessageLines) -> bool:
+    """Whether lists of numbers stand below words that name no columns."""
+    above = lines.lines.distinct[: lines.kinds.other.argmin()]
+    return bool(above) and not any(re.search(r"[,;\t]", line.rstrip(",;\t ")) for line in above)
 
 
 def _may_have_pandas_header(corpus: Corpus) -> bool:
@@ -127,7 +140,7 @@ def _below_title(text: Text, lines: MessageLines, found: Ambiguity | None, as_is
 def _bracketed(text: Text, lines: MessageLines, has_columns: bool) -> Table | None:
     """JSON, or lists as Python, NumPy and torch print them. None if it may be a table."""
     top = lines.lines.distinct[0].lstrip()
-    if re.match(r'[\[\s]*["{]', "".join(lines.lines.distinct[:3])):
+    if re.match(r'//|[\[\s]*["{]', "".join(lines.lines.distinct[:3])):
         return parse_json(text)
     with suppress(EgiError):
         return parse_json(text)
