@@ -25,7 +25,7 @@ from egi_cli.languages.sampling import sample
 from egi_cli.languages.structured import structured
 from egi_cli.study.language import Language, study_language
 from egi_cli.study.runs import StudySettings
-from egi_cli.study.trials import Crew
+from egi_cli.study.trials import Workers
 from egi_cli.study.verdict import Verdict
 
 CLAIMS = (*BASELINES, "hierarchy")
@@ -125,7 +125,7 @@ def judge(corpus: Corpus) -> Verdict:
     """The verdict of `egi analyze` with its defaults, without the report."""
     with tempfile.TemporaryDirectory() as folder:
         language = Language("language", corpus, Path(folder))
-        return study_language(language, StudySettings(), Crew(None, silent)).verdict
+        return study_language(language, StudySettings(), Workers(None, silent)).verdict
 
 
 def claims(verdict: Verdict) -> list[str]:

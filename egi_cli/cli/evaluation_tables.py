@@ -48,6 +48,8 @@ def _fit(row: Row) -> Table:
         backed_off = number(row["held_out_backed_off_bits"], 2)
         lines.append(["Bits a message, parsed or not (backed off)", MISSING, backed_off])
         note = "Fewer bits is better. Compare models by the last row."
+        if seen := row.get("held_out_seen"):
+            lines.insert(1, ["  of which also in the induction set", MISSING, number(seen)])
     return Table("Fit", ["", *(s.replace("_", " ") for s in sets)], lines, note=note)
 
 

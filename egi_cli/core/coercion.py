@@ -58,7 +58,7 @@ def as_corpus(messages: CorpusLike, eos: Symbol | None = None, drop: Symbols = (
     if eos is not None:
         corpus = corpus.cut_at(spell_symbols(eos)[0])
     corpus = corpus.without(spell_symbols(drop))
-    if "float" in str(getattr(messages, "dtype", "")):
+    if _holds_floats(messages):
         _refuse_measurements(corpus, messages)
     return corpus.fill_empty()
 
@@ -138,6 +138,14 @@ def _named_columns(meanings: Any) -> Iterable[tuple[str, Any]]:
     return [(str(getattr(meanings, "name", None) or _ATTRIBUTE), cells.unbatch(rows))]
 
 
+def _holds_floats(messages: Any) -> bool:
+    """Whether this is a tensor, array, series or frame of them, or a list of such."""
+    first = messages[0] if isinstance(messages, list | tuple) and messages else messages
+    if cells.is_frame(first):
+        return all("float" in str(dtype) for dtype in first.dtypes)
+    return "float" in str(getattr(first, "dtype", ""))
+
+
 def _refuse_measurements(corpus: Corpus, messages: Any) -> None:
     """Refuse floating-point numbers that are unlikely to be symbols."""
     if "nan" in corpus.symbols:
@@ -148,8 +156,12 @@ def _refuse_measurements(corpus: Corpus, messages: Any) -> None:
                 f"{quote(symbol)} is not a whole number, so not a symbol; for scores or"
                 " probabilities, take the `argmax` of the last axis"
             )
-    matrix = np.asarray(cells.plain(messages))
-    if matrix.ndim == 2 and np.isin(matrix, (0, 1)).all() and (matrix.sum(axis=1) == 1).all():
+    matrix = cells.plain(messages) if getattr(messages, "ndim", 0) == 2 else None
+    if (
+        isinstance(matrix, np.ndarray)
+        and np.isin(matrix, (0, 1)).all()
+        and (matrix.sum(axis=1) == 1).all()
+    ):
         raise EgiError(
             "each row could be one one-hot symbol or a message of 0s and 1s; give its `argmax`"
             " for the first, or integers for the second"

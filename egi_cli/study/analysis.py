@@ -18,7 +18,7 @@ from egi_cli.study.names import folder_names
 from egi_cli.study.records import OUTPUTS, Study, write_records
 from egi_cli.study.report import write_report
 from egi_cli.study.runs import StudySettings
-from egi_cli.study.trials import Crew
+from egi_cli.study.trials import Workers
 
 _MANY_TOKENS = 1_000_000
 
@@ -58,7 +58,7 @@ def analyze(
 
     with claim(Path(out), written):
         findings = [
-            study_language(language, settings, Crew(jobs, progress, done, len(languages)))
+            study_language(language, settings, Workers(jobs, progress, done, len(languages)))
             for done, language in enumerate(languages)
         ]
         progress("Writing the report", len(languages), len(languages))

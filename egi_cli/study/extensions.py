@@ -10,7 +10,7 @@ from egi_cli.formats.inventory import split_word, write_inventory
 from egi_cli.formats.tables import Table, number, percent
 from egi_cli.study.runs import Messages, Run, Sample
 from egi_cli.study.steps import Word
-from egi_cli.study.trials import Crew, cheapest, distinct_runs, try_all_trees
+from egi_cli.study.trials import Workers, cheapest, distinct_runs, try_all_trees
 from egi_cli.study.wording import TREES
 
 MEANINGS_FILE = "meanings.csv"
@@ -29,18 +29,18 @@ class Extensions:
 
 
 def extend(
-    sample: Sample, best: Run, everything: Messages, meanings: Meanings | None, crew: Crew
+    sample: Sample, best: Run, everything: Messages, meanings: Meanings | None, workers: Workers
 ) -> Extensions:
     """Do the parts that were asked for, starting from the language's cheapest grammar."""
     found = Extensions()
     if sample.settings.refine:
         jobs = {"refine": lambda: _refine(sample, best, found)}
-        crew.do(f"{sample.name}: refining", (0.95, 0.97), jobs)
+        workers.do(f"{sample.name}: refining", (0.95, 0.97), jobs)
     if sample.settings.segment:
-        _segment(sample, best, crew, found)
+        _segment(sample, best, workers, found)
     if meanings:
         jobs = {"interpret": lambda: _interpret(sample, best, everything, meanings, found)}
-        crew.do(f"{sample.name}: meanings", (0.99, 1), jobs)
+        workers.do(f"{sample.name}: meanings", (0.99, 1), jobs)
     return found
 
 
@@ -51,7 +51,7 @@ def _refine(sample: Sample, best: Run, found: Extensions) -> None:
         write_grammar(refine(read_grammar(best.file), sample.induction.corpus, seed=seed), target)
 
     seed, file = sample.settings.seed, best.file.with_name("refined.pcfg")
-    sample.workshop.make(["refine", best.file, sample.induction.file, "--seed", seed], file, build)
+    sample.cache.make(["refine", best.file, sample.induction.file, "--seed", seed], file, build)
     found.refined = sample.evaluate(best.trees, file)
     found.runs.append(found.refined)
     found.summary["refined"] = found.refined.measures
@@ -70,7 +70,7 @@ def _refine(sample: Sample, best: Run, found: Extensions) -> None:
     found.tables.append(Table("A grammar refined to predict", header, rows, note=note))
 
 
-def _segment(sample: Sample, best: Run, crew: Crew, found: Extensions) -> None:
+def _segment(sample: Sample, best: Run, workers: Workers, found: Extensions) -> None:
     from egi_cli.languages.segmentation import segment
 
     folder, seed = sample.induction.file.parent / "words", sample.settings.seed
@@ -78,7 +78,7 @@ def _segment(sample: Sample, best: Run, crew: Crew, found: Extensions) -> None:
     induction = Messages.write(words.corpus, folder / sample.induction.file.name)
     write_inventory(words.inventory, model)
     command: list[Word] = ["segment", sample.induction.file, "--seed", seed, "--model-out", model]
-    sample.workshop.note([*command, "-o", induction.file], induction.file)
+    sample.cache.note([*command, "-o", induction.file], induction.file)
     found.other_steps.append(induction.file)
     found.summary["words"] = {"inventory": len(words.words), "bits_per_message": best.score}
     if not words.inventory_bits:
@@ -91,12 +91,12 @@ def _segment(sample: Sample, best: Run, crew: Crew, found: Extensions) -> None:
         joined = segment(sample.held_out.corpus, inventory=words.inventory).corpus
         held_out = Messages.write(joined, folder / sample.held_out.file.name)
         command = ["segment", sample.held_out.file, "--model", model, "-o", held_out.file]
-        sample.workshop.note(command, held_out.file)
+        sample.cache.note(command, held_out.file)
         found.other_steps.append(held_out.file)
-    spelt = Sample(f"{sample.name}/words", sample.workshop, sample.settings, induction, held_out)
+    spelt = Sample(f"{sample.name}/words", sample.cache, sample.settings, induction, held_out)
     trial = {
         trees: run._replace(inventory_bits=words.inventory_bits)
-        for trees, run in try_all_trees([spelt], crew, (0.97, 0.99))[spelt].items()
+        for trees, run in try_all_trees([spelt], workers, (0.97, 0.99))[spelt].items()
     }
     found.runs += distinct_runs(trial)
     run = cheapest(trial)
@@ -121,7 +121,7 @@ def _interpret(
 
     seed, table = sample.settings.seed, everything.file.with_name(MEANINGS_FILE)
     result = interpret(read_grammar(best.file), everything.corpus, meanings, seed=seed)
-    sample.workshop.note(["interpret", best.file, everything.file, table, "--seed", seed], table)
+    sample.cache.note(["interpret", best.file, everything.file, table, "--seed", seed], table)
     found.other_steps.append(table)
     strongest = result.strongest(_FINDINGS_SHOWN)
     scores = {"topsim": result.topsim, "posdis": result.posdis, "bosdis": result.bosdis}

@@ -16,11 +16,11 @@ from egi_cli.formats.splits import MESSAGE_FILES, write_split
 from egi_cli.languages.baselines import BASELINES, Baseline
 from egi_cli.languages.splits import split
 from egi_cli.study.extensions import MEANINGS_FILE, Extensions, extend
-from egi_cli.study.portrait import Portrait, portray
+from egi_cli.study.overview import GrammarOverview, grammar_overview
 from egi_cli.study.predictors import SimpleModels, simple_models
 from egi_cli.study.runs import Messages, Run, Sample, StudySettings
-from egi_cli.study.steps import Word, Workshop
-from egi_cli.study.trials import Crew, Trial, cheapest, cheapest_trees, try_all_trees
+from egi_cli.study.steps import StepCache, Word
+from egi_cli.study.trials import Trial, Workers, cheapest, cheapest_trees, try_all_trees
 from egi_cli.study.verdict import Comparison, Usage, Verdict, same_shape_share
 
 
@@ -40,12 +40,12 @@ class Findings:
 
     name: str
     group: str | None
-    workshop: Workshop
+    cache: StepCache
     verdict: Verdict
     grammars: Trial
     baselines: Mapping[Baseline, list[Trial]]  # for each replicate
     models: SimpleModels | None
-    portrait: Portrait
+    overview: GrammarOverview
     extensions: Extensions
 
     @property
@@ -53,15 +53,17 @@ class Findings:
         return cheapest(self.grammars)
 
 
-def study_language(language: Language, settings: StudySettings, crew: Crew) -> Findings:
+def study_language(language: Language, settings: StudySettings, workers: Workers) -> Findings:
     """Induce from the language with all kinds of trees, and from its baselines with their best."""
     name, usage = language.name, Usage.of(language.corpus)
     everything = Messages.write(language.corpus, language.folder / "messages.txt")
     own = _split(language, everything, usage, settings)
     kinds = () if usage.too_few else BASELINES
 
-    firsts = crew.do(f"{name}: baselines", (0, 0.02), {k: partial(own.draw, k, 1) for k in kinds})
-    trials = try_all_trees([own, *firsts.values()], crew, (0.02, 0.55))
+    firsts = workers.do(
+        f"{name}: baselines", (0, 0.02), {k: partial(own.draw, k, 1) for k in kinds}
+    )
+    trials = try_all_trees([own, *firsts.values()], workers, (0.02, 0.55))
     baselines = {kind: [trials[sample]] for kind, sample in firsts.items()}
 
     def replicate(kind: Baseline, number: int) -> Trial:
@@ -70,7 +72,7 @@ def study_language(language: Language, settings: StudySettings, crew: Crew) -> F
 
     numbers = range(2, settings.replicates + 1)
     jobs = {(kind, n): partial(replicate, kind, n) for kind in kinds for n in numbers}
-    for (kind, _), trial in crew.do(f"{name}: replicates", (0.55, 0.95), jobs).items():
+    for (kind, _), trial in workers.do(f"{name}: replicates", (0.55, 0.95), jobs).items():
         baselines[kind].append(trial)
 
     best = cheapest(trials[own])
@@ -90,28 +92,28 @@ def study_language(language: Language, settings: StudySettings, crew: Crew) -> F
     return Findings(
         name,
         language.group,
-        own.workshop,
+        own.cache,
         Verdict(
             usage, settings.parser, scores, comparisons, same_shape_share(treebank), ngram_saving
         ),
         trials[own],
         baselines,
         models,
-        portray(read_grammar(best.file), treebank),
-        extend(own, best, everything, language.meanings, crew),
+        grammar_overview(read_grammar(best.file), treebank),
+        extend(own, best, everything, language.meanings, workers),
     )
 
 
 def _split(
     language: Language, everything: Messages, usage: Usage, settings: StudySettings
 ) -> Sample:
-    folder, workshop = language.folder, Workshop(language.folder)
+    folder, cache = language.folder, StepCache(language.folder)
     if language.meanings:
         write_meanings(language.meanings, folder / MEANINGS_FILE)
     if usage.distinct == 1:
         only = Messages.write(language.corpus.distinct(), folder / "induction.txt")
-        workshop.note(["convert", everything.file, "--distinct", "-o", only.file], only.file)
-        return Sample(language.name, workshop, settings, only)
+        cache.note(["convert", everything.file, "--distinct", "-o", only.file], only.file)
+        return Sample(language.name, cache, settings, only)
 
     fraction, cap, seed = settings.fraction, settings.cap, settings.seed
     parts = split(language.corpus, fraction=fraction, cap=cap, seed=seed)
@@ -121,9 +123,9 @@ def _split(
     words: list[Word] = ["split", everything.file, "--fraction", str(fraction), "--seed", seed]
     words += ["--cap", cap] if cap else []
     words += ["--meanings", folder / MEANINGS_FILE] if language.meanings else []
-    workshop.note([*words, "--out", folder], induction.file)
+    cache.note([*words, "--out", folder], induction.file)
     known = everything if cap else None
-    return Sample(language.name, workshop, settings, induction, held_out, known)
+    return Sample(language.name, cache, settings, induction, held_out, known)
 
 
 def _overlap(drawn: Corpus, language: Corpus) -> float:

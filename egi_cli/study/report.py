@@ -47,7 +47,7 @@ def write_report(study: Study, command: str) -> None:
         group_tables=evidence.group_tables(study.statistics),
         group_figure=folder / "groups",
         figures=[
-            _plot(findings, folder / findings.workshop.folder.name) for findings in study.languages
+            _plot(findings, folder / findings.cache.folder.name) for findings in study.languages
         ],
         pictures=_pictures,
         commands=_commands,
@@ -105,7 +105,7 @@ def _commands(findings: Findings) -> list[list[str]]:
     steps = [[step for run in own for step in run.steps]]
     steps[0] = [*findings.cheapest.steps, *findings.extensions.other_steps, *steps[0]]
     steps.append([step for trial in trials for run in trial.values() for step in run.steps])
-    return [list(map(findings.workshop.command, dict.fromkeys(files))) for files in steps]
+    return [list(map(findings.cache.command, dict.fromkeys(files))) for files in steps]
 
 
 def _data_url(stem: Path) -> str:

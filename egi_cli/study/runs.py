@@ -17,7 +17,7 @@ from egi_cli.languages.baselines import Baseline, baseline
 from egi_cli.measures.evaluation import evaluate
 from egi_cli.parsers.branching import Shape, parse_branching
 from egi_cli.parsers.ccl import parse_ccl
-from egi_cli.study.steps import Word, Workshop
+from egi_cli.study.steps import StepCache, Word
 from egi_cli.study.verdict import PLAIN_SHAPES
 
 
@@ -69,7 +69,7 @@ class Sample:
     """Messages to induce from: a language's or a baseline's. Its files go beside theirs."""
 
     name: str
-    workshop: Workshop
+    cache: StepCache
     settings: StudySettings
     induction: Messages
     held_out: Messages | None = None
@@ -79,11 +79,9 @@ class Sample:
         """A baseline of the induction set."""
         seed = self.settings.seed * self.settings.replicates + replicate
         file = self.induction.file.parent / f"{kind}-{replicate}" / "induction.txt"
-        self.workshop.note(
-            ["baseline", kind, self.induction.file, "--seed", seed, "-o", file], file
-        )
+        self.cache.note(["baseline", kind, self.induction.file, "--seed", seed, "-o", file], file)
         drawn = Messages.write(baseline(self.induction.corpus, kind, seed=seed), file)
-        return Sample(f"{self.name}/{file.parent.name}", self.workshop, self.settings, drawn)
+        return Sample(f"{self.name}/{file.parent.name}", self.cache, self.settings, drawn)
 
     def parse(self, trees: str) -> Path:
         """Write the trees of a parser or of a plain shape."""
@@ -94,7 +92,7 @@ class Sample:
         elif trees == "diora":
             words += ["--seed", seed]
         file = self.induction.file.with_name(f"{trees}.trees")
-        self.workshop.make(words, file, lambda to: write_treebank(_parse(corpus, trees, seed), to))
+        self.cache.make(words, file, lambda to: write_treebank(_parse(corpus, trees, seed), to))
         return file
 
     def parsers_trees(self) -> Treebank:
@@ -120,7 +118,7 @@ class Sample:
             grammar = label_bmm(read_treebank(treebank), search=search, seed=seed).grammar
             write_grammar(grammar, target)
 
-        self.workshop.make(["label-bmm", treebank, "--search", search, "--seed", seed], file, label)
+        self.cache.make(["label-bmm", treebank, "--search", search, "--seed", seed], file, label)
         return self.evaluate(trees, self.induction.file, treebank, file)
 
     def evaluate(self, trees: str, *steps: Path) -> Run:
@@ -144,7 +142,7 @@ class Sample:
             write_results([row], target, "json")
 
         result = file.with_suffix(".json")
-        self.workshop.make(words, result, measure)
+        self.cache.make(words, result, measure)
         return Run(trees, file, read_results(result)[0], (*steps, result))
 
 

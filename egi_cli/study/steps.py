@@ -13,7 +13,7 @@ Word = str | int | Path
 
 
 @dataclass(frozen=True)
-class Workshop:
+class StepCache:
     """A folder of steps, each known by the `egi` command that would do the same there."""
 
     folder: Path

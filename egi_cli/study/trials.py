@@ -17,7 +17,7 @@ Trial = dict[str, Run]
 
 
 @dataclass(frozen=True)
-class Crew:
+class Workers:
     """Does batches of jobs in threads, and reports how far one language has come."""
 
     threads: int | None
@@ -45,15 +45,17 @@ def cheapest(trial: Trial) -> Run:
 
 
 def try_all_trees(
-    samples: list[Sample], crew: Crew, share: tuple[float, float]
+    samples: list[Sample], workers: Workers, share: tuple[float, float]
 ) -> dict[Sample, Trial]:
     """Induce from each sample with the parser's trees and with each plain shape."""
     name = samples[0].name
-    stand_ins = crew.do(f"{name}: parsing", (share[0], share[0]), {s: s.stand_ins for s in samples})
+    stand_ins = workers.do(
+        f"{name}: parsing", (share[0], share[0]), {s: s.stand_ins for s in samples}
+    )
     jobs = {
         (s, trees): partial(s.induce, trees) for s in samples for trees in stand_ins[s].values()
     }
-    runs = crew.do(f"{name}: grammars", share, jobs)
+    runs = workers.do(f"{name}: grammars", share, jobs)
     return {s: {kind: runs[s, trees] for kind, trees in stand_ins[s].items()} for s in samples}
 
 

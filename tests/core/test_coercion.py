@@ -94,6 +94,7 @@ def test_drop_takes_one_symbol_or_several():
         (np.array([[1, np.nan]]), "drop='nan'"),
         (np.eye(3), "one-hot symbol or a message"),
         (ONE_HOT - 0.5, "argmax"),
+        (list(ONE_HOT - 0.3), "argmax"),
         ([[1], [2, [3]]], "message 2"),
         (["[1, 2]", "[3]", "[1, ..., 2]"], "message 3"),
     ],

@@ -60,7 +60,7 @@ def test_spellings_of_the_same_messages(read, text):
         "7\n12\n347\n7\n",
         "a\nb\n",
         "0 1 2\n007 7 07\n",
-        "the dog barks\nHello, world\nyes , no ; 1,000 dogs\n",
+        "the dog barks\nHello, world\nyes , no ; 1,000 dogs\n20,000,000 cats\n",
         "( ' # ,\nTOP -> 猫\n<b> =1+1 )\n",
         "( ( ) )\n( )\n[ ( ) ]\n",
         "# a\n# b c\n",

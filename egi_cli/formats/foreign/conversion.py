@@ -174,13 +174,11 @@ def _group(
 ) -> tuple[Corpus, list[Column]]:
     """Join the rows that agree on the `keys`, in order; keep the columns that describe a whole."""
     found = meanings_of(table, keys, rows.kept)
-    for name, values, column_codes in zip(
-        found.attributes, found.values, found.codes.T, strict=True
-    ):
-        if MISSING in values:
-            place = corpus.locate(int(np.argmax(column_codes == values.index(MISSING))))
-            raise EgiError(f"{place}: this row has no {quote(name)}; fill it in, or delete the row")
     codes = found.codes
+    for key, (name, known) in enumerate(zip(found.attributes, found.values, strict=True)):
+        if MISSING in known:
+            place = corpus.locate(int(np.argmax(codes[:, key] == known.index(MISSING))))
+            raise EgiError(f"{place}: this row has no {quote(name)}; fill it in, or delete the row")
     first, groups = distinct_rows(codes.ravel(), np.arange(0, codes.size + 1, codes.shape[1]))
     constant = []
     for column in described:

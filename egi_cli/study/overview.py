@@ -22,7 +22,7 @@ class MainRule(NamedTuple):
     examples: list[tuple[str, ...]]  # the commonest strings under it
 
 
-class Portrait(NamedTuple):
+class GrammarOverview(NamedTuple):
     parsed: int  # messages
     rules: list[MainRule]
     preterminals: dict[str, list[str]]  # each one's symbols, likeliest first
@@ -30,7 +30,7 @@ class Portrait(NamedTuple):
     parsers_trees: Treebank  # of the same messages
 
 
-def portray(grammar: Grammar, induction: Treebank) -> Portrait:
+def grammar_overview(grammar: Grammar, induction: Treebank) -> GrammarOverview:
     """Describe an induced grammar by its best parses of the first messages of a treebank."""
     count = int(np.searchsorted(induction.corpus.offsets[:-1], _TOKENS))
     parses = ChartParser(grammar).best_parses(induction.corpus.take(np.arange(count)))
@@ -62,7 +62,7 @@ def portray(grammar: Grammar, induction: Treebank) -> Portrait:
     rules.sort(key=lambda rule: grammar.labels.index(rule.lhs))
     # Trees of long messages would not fit a page.
     shown = np.argsort(np.maximum(parses.corpus.lengths, 12), kind="stable")[:_TREES]
-    return Portrait(count, rules, preterminals, parses.take(shown), induction.take(shown))
+    return GrammarOverview(count, rules, preterminals, parses.take(shown), induction.take(shown))
 
 
 def _phrasal_rules(parses: Treebank, row: int) -> Iterator[tuple[tuple[str, ...], slice]]:

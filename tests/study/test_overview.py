@@ -1,16 +1,16 @@
 from collections import Counter
 
 from egi_cli.languages.structured import structured
-from egi_cli.study.portrait import portray
+from egi_cli.study.overview import grammar_overview
 
 
 def test_main_rules_match_the_trees_of_a_known_grammar():
     _, grammar, trees = structured(13, 5)
     nltk_trees = trees.to_nltk()
-    portrait = portray(grammar, trees)
-    assert (portrait.parsed, len(portrait.rules)) == (378, 6)
-    assert portrait.preterminals["C3"] == ["9", "10"]
-    for rule in portrait.rules:
+    overview = grammar_overview(grammar, trees)
+    assert (overview.parsed, len(overview.rules)) == (378, 6)
+    assert overview.preterminals["C3"] == ["9", "10"]
+    for rule in overview.rules:
         uses = [
             (number, tuple(node.leaves()))
             for number, tree in enumerate(nltk_trees)
