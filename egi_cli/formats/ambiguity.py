@@ -39,7 +39,10 @@ _JSON = re.compile(
 )
 _ARRAY = re.compile(r"(?=.*(?:\[-?[0-9]|[0-9.]\]|[ry]\(\[))(?:tensor|array)?[-+0-9.e,\s()\[\]]+")
 _THOUSANDS = r"(?<=[0-9],)[0-9]{3}(?:,[0-9]{3})*\b[^,;]"
-_JOINED = re.compile(rf'[^\s,;][,;]+(?!{_THOUSANDS})[^\s,;]|^[,;]+\S|[0-9"][,;] +[0-9"]')
+_JOINED = re.compile(
+    rf'[^\s,;][,;]+(?!{_THOUSANDS})[^\s,;]|^[,;]+\S|[0-9"][,;] +[0-9"]'
+    r"|[^\s,;][,;] [0-9]+ [0-9 ]+(?:$|[,;])|^[0-9]+ [0-9 ]*[0-9][,;] "
+)
 _TUPLES = re.compile(r"(?:-?\d+(?:,-?\d+)++\s*+){2,}|(?:[^\W\d]\w*+(?:,[^\W\d]\w*+)++\s*+){2,}")
 _HEADER = re.compile(rf"(?:.*[,;\t] *)?{_NAME}(?: *[,;\t].*)?")
 _MISSING = re.compile(r"(?i)nan|#?n/?a|null|none|-?inf(inity)?|#[a-z/0]+[!?]")

@@ -101,6 +101,8 @@ ROWS = "".join(f"{i},3,7\n" for i in range(12))
         (",0,1\n0,3,7\n1,2,2\n", "table", "", "3 7"),
         ("0,1,2,3,4\n3,7,1,1,1\n", "table", "--header", "3 7 1 1 1"),
         (ROWS, "table", "--column 2-", "3 7"),
+        ("red, 3 7\nblue, 2 2 1\n", "table", "--column 2", "3 7"),
+        ("3 7, red\n2 2 1, blue\n", "table", "--column 1", "3 7"),
         ("0,3 7\n1,2 2\n", "table", "--column 2", "3 7"),
         ("id;text\n1;3,7\n2;2,2\n", "table", "--column text", "3 7"),
         ("message\tcolour\na b\tred\nb\tblue\n", "table", "", "a b"),
