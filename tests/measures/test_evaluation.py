@@ -25,7 +25,7 @@ HELD_OUT = Corpus.from_messages(["a a c", "c", "a a c c c", "z", "a"])
 
 def test_every_measure_of_a_case_worked_by_hand():
     row = evaluate(GRAMMAR, INDUCTION, held_out=HELD_OUT, name="run")
-    size = 2 * (15 + 3 + 2) + 3 * math.log2(3)
+    size = math.log2(5) * (15 + 4 + 2) + 4 * math.log2(3)  # the 'c' of N counts as a preterminal
     expected = {
         "gdl": size,
         "total_dl": size + 4 + 4 + 2 + 5,
