@@ -4,13 +4,17 @@ from egi_cli.chart import ChartParser as ChartParser
 from egi_cli.core.corpus import Corpus as Corpus
 from egi_cli.core.errors import EgiError as EgiError
 from egi_cli.core.grammar import Grammar as Grammar
+from egi_cli.core.lexicon import Lexicon as Lexicon
 from egi_cli.core.meanings import Meanings as Meanings
 from egi_cli.core.treebank import Treebank as Treebank
 from egi_cli.formats.drawing import draw as draw
+from egi_cli.formats.glosses import write_glosses as write_glosses
 from egi_cli.formats.grammar import read_grammar as read_grammar
 from egi_cli.formats.grammar import write_grammar as write_grammar
 from egi_cli.formats.inventory import read_inventory as read_inventory
 from egi_cli.formats.inventory import write_inventory as write_inventory
+from egi_cli.formats.lexicon import read_lexicon as read_lexicon
+from egi_cli.formats.lexicon import write_lexicon as write_lexicon
 from egi_cli.formats.meanings import read_meanings as read_meanings
 from egi_cli.formats.meanings import write_meanings as write_meanings
 from egi_cli.formats.messages import read_messages as read_messages
@@ -27,6 +31,8 @@ from egi_cli.induction.bmm import label_bmm as label_bmm
 from egi_cli.induction.refine import refine as refine
 from egi_cli.languages.baselines import baseline as baseline
 from egi_cli.languages.conversion import convert as convert
+from egi_cli.languages.lexicon.learning import lexicon as lexicon
+from egi_cli.languages.lexicon.translation import translate as translate
 from egi_cli.languages.sampling import sample as sample
 from egi_cli.languages.segmentation import segment as segment
 from egi_cli.languages.segmentation import unsegment as unsegment
@@ -34,8 +40,9 @@ from egi_cli.languages.splits import split as split
 from egi_cli.languages.structured import structured as structured
 from egi_cli.measures.brackets import compare as compare
 from egi_cli.measures.evaluation import evaluate as evaluate
+from egi_cli.measures.generalisation import generalisation as generalisation
 from egi_cli.measures.interpretation import interpret as interpret
-from egi_cli.measures.interpretation.compositionality import (
+from egi_cli.measures.interpretation.topography import (
     topographic_similarity as topographic_similarity,
 )
 from egi_cli.parsers.branching import parse_branching as parse_branching

@@ -54,7 +54,7 @@ SWEEPS = [
 _LOAD = """
 from egi_cli.formats.meanings import read_meanings
 from egi_cli.formats.messages import read_messages
-from egi_cli.measures.interpretation.compositionality import topographic_similarity
+from egi_cli.measures.interpretation.topography import topographic_similarity
 corpus, meanings = read_messages("pairs.txt"), read_meanings("pairs.csv")
 """
 

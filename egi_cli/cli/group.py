@@ -10,7 +10,8 @@ SECTIONS = {
     "Languages": ["train-game", "extract", "convert", "split", "baseline", "segment"],
     "Trees": ["parse-ccl", "parse-diora", "parse-branching", "parse-pcfg"],
     "Grammars": ["label-bmm", "refine", "sample"],
-    "Results": ["evaluate", "compare", "interpret", "draw", "summarize", "analyze"],
+    "Meanings": ["lexicon", "translate", "interpret"],
+    "Results": ["evaluate", "compare", "draw", "summarize", "analyze"],
 }
 
 

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from egi_cli.core.arrays import Ids, Indices
-from egi_cli.core.corpus import intern
+from egi_cli.core.arrays import Ids, Indices, distinct_rows
+from egi_cli.core.corpus import Corpus, intern
 from egi_cli.core.errors import EgiError
 
 
@@ -38,3 +38,32 @@ class Meanings:
     def take(self, rows: Indices) -> Meanings:
         """The meanings at these row numbers, in that order."""
         return Meanings(self.attributes, self.values, self.codes[rows])
+
+    def select(self, attributes: Sequence[int]) -> Meanings:
+        """The same rows with only the attributes of these numbers."""
+        names = tuple(self.attributes[a] for a in attributes)
+        values = tuple(self.values[a] for a in attributes)
+        return Meanings(names, values, np.ascontiguousarray(self.codes[:, list(attributes)]))
+
+    def distinct_rows(self) -> tuple[Indices, Indices]:
+        """Each distinct meaning's first row, and for every row which of those it equals."""
+        return _distinct(self.codes)
+
+
+def check_aligned(corpus: Corpus, meanings: Meanings) -> None:
+    if len(corpus) != len(meanings):
+        where = f" in {corpus.origin.name}" if corpus.origin else ""
+        raise EgiError(
+            f"there are {len(corpus):,} messages{where} but {len(meanings):,} meanings;"
+            " the meanings need a header and then a row for each message,"
+            " as `egi convert --meanings-out` writes them"
+        )
+
+
+def distinct_pairs(corpus: Corpus, meanings: Meanings) -> tuple[Indices, Indices]:
+    """The first row of each distinct message and meaning, and which of those each row equals."""
+    return _distinct(np.column_stack((corpus.distinct_rows()[1].astype(np.int32), meanings.codes)))
+
+
+def _distinct(table: Ids) -> tuple[Indices, Indices]:
+    return distinct_rows(table.ravel(), np.arange(len(table) + 1) * table.shape[1])

@@ -18,8 +18,13 @@ from egi_cli.formats.grammar import parse_grammar, write_grammar
 from egi_cli.formats.meanings import write_meanings
 from egi_cli.formats.messages import write_messages
 from egi_cli.languages.sampling import sample
-from egi_cli.measures import interpretation
-from egi_cli.measures.interpretation import compositionality, interpret
+from egi_cli.measures.interpretation import (
+    disentanglement,
+    distances,
+    findings,
+    interpret,
+    topography,
+)
 from egi_cli.measures.interpretation.parts import _rules_used, grammar_parts
 
 GRAMMAR = parse_grammar(
@@ -71,12 +76,12 @@ def test_shuffled_meanings_give_no_findings(size, seed):
 
 
 def test_a_large_corpus_is_sampled(monkeypatch):
-    monkeypatch.setattr(interpretation, "_MAX_NODES", 1)
-    monkeypatch.setattr(compositionality, "_MAX_STEPS", 2e4)
+    monkeypatch.setattr(findings, "_MAX_NODES", 1)
+    monkeypatch.setattr(topography, "_affordable", lambda corpus, steps: 150)
     result = interpret(GRAMMAR, *planted(3000))
     first = result.findings[0]
     assert (result.parsed, first.part, first.uses) == (3000, "Colour", 1000)
-    assert result.topsim_messages < 200
+    assert result.topsim_messages == 150
 
 
 def test_unparsed_messages_are_left_out_in_step():
@@ -117,7 +122,7 @@ def test_the_variables_match_nltks_view_of_the_trees():
 
 @pytest.mark.parametrize("longest", [4, 33, 70])
 def test_topographic_similarity_of_uneven_lengths_with_repeats(monkeypatch, longest):
-    monkeypatch.setattr(compositionality, "_BLOCK_MESSAGES", 2)
+    monkeypatch.setattr(distances, "_BLOCK_MESSAGES", 2)
     rng = np.random.default_rng(longest)
     lengths = [longest, longest - 1, *rng.integers(1, longest, 12)]
     rows = rng.permutation(np.arange(18) % 14)
@@ -130,7 +135,7 @@ def test_topographic_similarity_of_uneven_lengths_with_repeats(monkeypatch, long
     ]
     expected = spearmanr(edits, [(codes[i] != codes[j]).sum() for i, j in pairs]).statistic
     meanings = Meanings.from_columns(dict(zip("abc", codes.T, strict=True)))
-    assert compositionality.topographic_similarity(corpus, meanings) == pytest.approx(expected)
+    assert topography.topographic_similarity(corpus, meanings) == pytest.approx(expected)
 
 
 def test_the_measures_agree_with_emlangkit():
@@ -144,9 +149,9 @@ def test_the_measures_agree_with_emlangkit():
         Meanings.from_columns(dict(zip("abc", codes.T, strict=True))),
     )
     assert [
-        compositionality.topographic_similarity(*values),
-        compositionality.positional_disentanglement(*values),
-        compositionality.bag_of_symbols_disentanglement(*values),
+        topography.topographic_similarity(*values),
+        disentanglement.positional_disentanglement(*values),
+        disentanglement.bag_of_symbols_disentanglement(*values),
     ] == pytest.approx(
         [
             metrics.compute_topographic_similarity(messages, codes)[0],

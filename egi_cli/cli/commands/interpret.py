@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from egi_cli.cli import options
+from egi_cli.cli.quantities import quantity_options
 
 if TYPE_CHECKING:
     from egi_cli.formats.tables import Table
@@ -33,6 +34,19 @@ _TABLE_FINDINGS = 5
     metavar="N",
     help="How often to shuffle the meanings for the baseline.",
 )
+@click.option(
+    "--meaning-distance",
+    type=click.Choice(["hamming", "euclidean", "manhattan", "cosine"]),
+    show_default="euclidean with numeric attributes, else hamming",
+    help="For topographic similarity. All but hamming read every column of numbers as numbers.",
+)
+@click.option(
+    "--message-distance",
+    type=click.Choice(["edit", "levenshtein", "hamming"]),
+    default="edit",
+    help="For topographic similarity. edit is levenshtein over the pair's mean length.",
+)
+@quantity_options
 @options.seed
 @options.report_format
 @options.output
@@ -41,10 +55,9 @@ def command(
     messages: str,
     meanings: str,
     top: int | None,
-    permutations: int,
-    seed: int,
     report_format: str,
     output: str,
+    **settings: Any,
 ) -> None:
     """Say which parts of a grammar carry which meanings.
 
@@ -69,7 +82,7 @@ def command(
     from egi_cli.measures.interpretation import interpret
 
     with progress_bar() as progress:
-        result = interpret(*inputs, permutations=permutations, seed=seed, progress=progress)
+        result = interpret(*inputs, **settings, progress=progress)
     tables = _tables(result, inputs[2].attributes, top or _TABLE_FINDINGS)
     findings = result.strongest(top) if top else result.findings
     write_report(_rows(result, findings, report_format), tables, report_format, output)
@@ -96,8 +109,16 @@ def _tables(result: Interpretation, attributes: tuple[str, ...], top: int) -> li
         ["positional disentanglement", number(result.posdis, 4)],
         ["bag-of-symbols disentanglement", number(result.bosdis, 4)],
     ]
-    note = f"Topographic similarity is that of a sample of {result.topsim_messages:,}."
-    tables = [Table("Language", [], summary, note=note if sampled else "")]
+    notes = [f"Topographic similarity is that of a sample of {result.topsim_messages:,}."] * sampled
+    if (result.message_distance, result.meaning_distance) != ("edit", "hamming"):
+        distances = (
+            f"{result.message_distance} for messages, {result.meaning_distance} for meanings"
+        )
+        notes.append(f"Distances: {distances}.")
+    if result.ranges:
+        ranges = ", ".join(f"{name} into {count}" for name, count in result.ranges.items())
+        notes.append(f"For the other figures, numbers are cut into ranges: {ranges}.")
+    tables = [Table("Language", [], summary, note=" ".join(notes))]
     header = ["kind", "part", "uses", "bits", "share", "examples"]
     shown, silent = result.strongest(top), []
     for attribute in attributes:

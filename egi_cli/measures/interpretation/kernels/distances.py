@@ -30,11 +30,9 @@ def count_pairs(left: Block, right: Block, vocabulary: int, histogram: Indices) 
     edits, differences = np.empty(count, dtype=np.int32), np.empty(count, dtype=np.int32)
     for i in range(left.symbols.shape[1]):
         _last_row(left.symbols, i, right.symbols, matches, vectors, steps)
+        _add_steps(len(left.symbols), steps, edits)
         for j in range(count):
-            edits[j], differences[j] = len(left.symbols), 0
-        for position in range(length):
-            for j in range(count):
-                edits[j] += steps[position, j]
+            differences[j] = 0
         for attribute in range(len(left.meanings)):
             value = left.meanings[attribute, i]
             for j in range(count):
@@ -42,6 +40,26 @@ def count_pairs(left: Block, right: Block, vocabulary: int, histogram: Indices) 
         weight = left.weights[i]
         for j in range(count):
             histogram[np.uint32(edits[j]), np.uint32(differences[j])] += weight * right.weights[j]
+
+
+@kernel
+def count_edits(left: Ids, right: Ids, vocabulary: int, edits: Ids) -> None:
+    """Set `edits[i, j]` for each left and right message; both are as in `Block.symbols`."""
+    matches = np.zeros(vocabulary, dtype=np.uint32)
+    vectors = np.empty((3, right.shape[1]), dtype=np.uint32)
+    steps = np.empty(right.shape, dtype=np.int32)
+    for i in range(left.shape[1]):
+        _last_row(left, i, right, matches, vectors, steps)
+        _add_steps(len(left), steps, edits[i])
+
+
+@subkernel
+def _add_steps(pattern_length: int, steps: Ids, edits: Ids) -> None:
+    for j in range(len(edits)):
+        edits[j] = pattern_length
+    for position in range(len(steps)):
+        for j in range(len(edits)):
+            edits[j] += steps[position, j]
 
 
 @subkernel

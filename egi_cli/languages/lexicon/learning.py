@@ -1,0 +1,113 @@
+"""Finding the forms of a language and what they mean.
+
+The task and its benchmark are those of CSAR (Boldt and Mortensen 2025), which picks pairs greedily
+by mutual information. Here whole messages are aligned with their meanings, so entries compete.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from egi_cli.core.arrays import Ids, gather
+from egi_cli.core.coercion import CorpusLike, MeaningsLike, Symbol, Symbols, as_corpus, as_meanings
+from egi_cli.core.corpus import Corpus
+from egi_cli.core.errors import EgiError
+from egi_cli.core.lexicon import MAX_ATTRIBUTES, Alignment, Lexicon
+from egi_cli.core.limits import MAX_CHART_LENGTH
+from egi_cli.core.meanings import Meanings, check_aligned, distinct_pairs
+from egi_cli.core.numeric import ABSENT, Names, binned, quantities, remark_on_bins
+from egi_cli.core.progress import Progress, silent
+from egi_cli.languages.lexicon.entries import collect
+from egi_cli.languages.lexicon.evidence import assess
+from egi_cli.languages.lexicon.pairs import number_pairs
+from egi_cli.languages.lexicon.training import find_pieces
+
+_SAMPLE = 4000
+_SAMPLE_SYMBOLS = 150_000
+_PAIRS_FOR_A_VALUE = 10
+
+
+def lexicon(
+    corpus: CorpusLike,
+    meanings: MeaningsLike,
+    *,
+    numeric: Names = (),
+    categorical: Names = (),
+    bins: int | None = None,
+    eos: Symbol | None = None,
+    drop: Symbols = (),
+    seed: int = 0,
+    progress: Progress = silent,
+) -> Lexicon:
+    """Learn which runs of symbols stand for which values, from messages and their meanings.
+
+    Attributes that are `numeric` or plainly continuous, and not `categorical`, are cut into `bins`
+    ranges.
+
+    >>> messages = ["r o", "r x", "g o", "g x", "b o", "b x"]
+    >>> found = lexicon(messages, {"colour": list("RRGGBB"), "shape": list("OXOXOX")})
+    >>> found.entries[0].form, found.entries[0].meaning
+    (('b',), {'colour': 'B'})
+    """
+    corpus, meanings = as_corpus(corpus, eos, drop), as_meanings(meanings)
+    check_aligned(corpus, meanings)
+    meanings, cuts = binned(meanings, quantities(meanings, numeric, categorical), bins)
+    found = learn(corpus, meanings, seed=seed, progress=progress)
+    remark_on_bins(cuts)
+    attributes = tuple(a._replace(cuts=cuts.get(a.name, ())) for a in found.attributes)
+    return replace(found, attributes=attributes)
+
+
+def learn(
+    corpus: Corpus,
+    meanings: Meanings,
+    *,
+    evidence: bool = True,
+    seed: int = 0,
+    progress: Progress = silent,
+) -> Lexicon:
+    """`lexicon` for attributes that are all categories. Translating needs no `evidence`."""
+    check_size(corpus, meanings)
+    first, copies = distinct_pairs(corpus, meanings)
+    origin, counts = corpus.origin, np.bincount(copies)
+    corpus, meanings = corpus.take(first), meanings.take(first)
+    pairs = number_pairs(corpus, _values(meanings))
+    rows = np.random.default_rng(seed).permutation(len(corpus))
+    pieces = find_pieces(pairs, counts, rows, _sample_size(corpus, meanings), progress)
+    found = collect(corpus, meanings, pairs, counts, pieces)
+    result = assess(found, corpus, meanings, pairs, counts, progress) if evidence else found.lexicon
+    assert result.alignment is not None
+    words, entries, _ = result.alignment
+    positions, offsets = gather(words.offsets, copies)
+    words = Corpus(words.symbols, words.tokens[positions], offsets, origin)
+    return replace(result, alignment=Alignment(words, entries[positions], meanings.take(copies)))
+
+
+def check_size(corpus: Corpus, meanings: Meanings) -> None:
+    if not len(corpus):
+        raise EgiError("there are no messages to learn from")
+    corpus.refuse_longer_than(MAX_CHART_LENGTH, "a lexicon")
+    if len(meanings.attributes) > MAX_ATTRIBUTES:
+        raise EgiError(
+            f"the meanings have {len(meanings.attributes):,} attributes, past the limit of"
+            f" {MAX_ATTRIBUTES} for a lexicon; leave some columns out"
+        )
+
+
+def _values(meanings: Meanings) -> Ids:
+    """As in `Pairs`. A value that all meanings share needs no form, so it counts as absent."""
+    values, total = np.empty_like(meanings.codes), 0
+    for attribute, names in enumerate(meanings.values):
+        numbers = [-1 if name in ABSENT else total + i for i, name in enumerate(names)]
+        values[:, attribute] = np.array(numbers)[meanings.codes[:, attribute]]
+        total += len(names)
+    if not (constant := (values == values[0]).all(axis=0)).all():
+        values[:, constant] = -1
+    return values
+
+
+def _sample_size(corpus: Corpus, meanings: Meanings) -> int:
+    """How many distinct pairs to learn from; the rest are aligned once, at the end."""
+    most_values = max(len(np.unique(codes)) for codes in meanings.codes.T)
+    wanted = max(_SAMPLE, _PAIRS_FOR_A_VALUE * most_values)
+    return min(len(corpus), wanted, int(_SAMPLE_SYMBOLS / corpus.lengths.mean()))
