@@ -14,7 +14,8 @@ def without_padding(corpus: Corpus) -> Corpus:
     """The same rows without padding and an end mark, and without their like at the start.
 
     Padding is a symbol that is only ever followed by itself. An end mark is one that, padding
-    aside, nothing ever follows. A message of nothing else becomes `<empty>`.
+    aside, nothing ever follows. Such a symbol stays if messages differ by it alone, unless it evens
+    their lengths out. A message of nothing else becomes `<empty>`.
 
     >>> list(without_padding(Corpus.from_messages(["a b . 0", "b . 0 0", "b a a ."])))
     [('a', 'b'), ('b',), ('b', 'a', 'a')]
@@ -57,9 +58,17 @@ def _padding(corpus: Corpus, at_end: bool, repeats: bool) -> Mask:
     uses = np.bincount(edges, minlength=len(candidates)) * candidates
     if uses.max(initial=0) > _ALONE * uses.sum():
         padding = tokens == uses.argmax()
-        run = np.bincount(rows[padding], minlength=len(corpus))
-        rest = corpus.lengths - run
-        together = np.mean((run - run.mean()) * (rest - rest.mean()))
-        if rest.any() and not (run.max() > 1 and together > _COUNTING * run.std() * rest.std()):
+        if _says_nothing(corpus, corpus.keep_tokens(~padding)):
             return padding
     return np.zeros(len(tokens), dtype=bool)
+
+
+def _says_nothing(padded: Corpus, bare: Corpus) -> bool:
+    """Whether the runs that `bare` lacks even the lengths out, or at least tell nothing apart."""
+    rest, run = bare.lengths, padded.lengths - bare.lengths
+    if 2 * padded.lengths.var() < rest.var():
+        return True
+    together = np.mean((run - run.mean()) * (rest - rest.mean()))
+    if not rest.any() or (run.max() > 1 and together > _COUNTING * run.std() * rest.std()):
+        return False
+    return len(bare.distinct_rows()[0]) == len(padded.distinct_rows()[0])

@@ -19,7 +19,6 @@ def messages(symbols=6, count=300):
         lambda m, row: [*m, "."],
         lambda m, row: ["^", *m, "."] + ["_"] * (6 - len(m)),
         lambda m, row: m + ["_"] * (6 + row // 100 - len(m)),
-        lambda m, row: m + ["_"] * (row % 4),
     ],
 )
 def test_padding_goes_and_rows_stay(symbols, pad):
@@ -36,9 +35,10 @@ def test_padding_goes_and_rows_stay(symbols, pad):
         [[f"a{a}", f"b{b}"] for a in range(3) for b in range(2)],
         [["a"] * n + ["b"] * n for n in range(1, 9)],
         [["a"] * n for n in range(1, 9)],
+        [["a"] * n + m for n in range(3) for m in messages(count=20)],
         [[], []],
     ],
-    ids=["random", "rare symbols", "slots", "counting", "unary", "silent"],
+    ids=["random", "rare symbols", "slots", "counting", "unary", "prefix", "silent"],
 )
 def test_what_is_not_padding_stays(language):
     corpus = Corpus.from_messages(language)
