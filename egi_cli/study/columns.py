@@ -8,6 +8,7 @@ Result = Mapping[str, Any]
 
 NAME, RUN, SEED, SPLIT, EPOCH, STEP = "name", "run", "seed", "split", "epoch", "step"
 INPUT, GROUP, BASELINE, REPLICATE, CHEAPEST = "input", "group", "baseline", "replicate", "cheapest"
+SIGNATURE = "signature"
 GPU = "gpu"  # EGG can save each device's share of an epoch apart
 PARSER, TYPE = "parser", "type"  # as the paper's toolkit writes them
 

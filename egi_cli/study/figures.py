@@ -151,6 +151,9 @@ def plot_curves(points: Sequence[Statistic], axis: str, stem: Path) -> None:
         for _, dashes in zip(kinds, cycle(_DASHES)):
             drawn.append(Line2D([], [], color=_INK, linestyle=dashes, linewidth=1))
         _scale_steps(axes, np.unique([point.step or 0 for point in points]))
+        if min(point.mean for point in points) >= 0:  # show only that a band crosses zero
+            bottom, top = axes.get_ylim()
+            axes.set_ylim(max(bottom, -0.06 * top) if bottom < 0 < top else bottom, top)
         axes.yaxis.set_major_formatter("{x:,.12g}")
         axes.grid(axis="y", color=_GRID)
         axes.set_axisbelow(True)

@@ -51,7 +51,7 @@ class Statistic(NamedTuple):
 class Contrast(NamedTuple):
     """The mean of `group` less that of `versus`, with a 95% interval and a two-sided test.
 
-    `p_corrected` is by Holm's method, over all the contrasts of the measure.
+    `p_corrected` is by Holm's method, over all the contrasts of a summary.
     """
 
     group: str
@@ -120,12 +120,10 @@ def contrast(groups: Sequence[Group], measures: Sequence[str]) -> list[Contrast]
     pairs = [pair for same in comparable for pair in combinations(same, 2)]
     if not pairs:
         log.warning("there is only one condition, so nothing to contrast")
-    contrasts = []
-    for measure in measures:
-        family = list(filter(None, (_contrast(later, first, measure) for first, later in pairs)))
-        corrected = inference.holm([each.p for each in family])
-        contrasts += [c._replace(p_corrected=p) for c, p in zip(family, corrected, strict=True)]
-    return contrasts
+    tried = (_contrast(later, first, measure) for measure in measures for first, later in pairs)
+    contrasts = list(filter(None, tried))
+    corrected = inference.holm([each.p for each in contrasts])
+    return [each._replace(p_corrected=p) for each, p in zip(contrasts, corrected, strict=True)]
 
 
 def _contrast(group: Group, versus: Group, measure: str) -> Contrast | None:

@@ -3,6 +3,8 @@
 import math
 import re
 from collections.abc import Iterator, Sequence
+from itertools import chain
+from statistics import median
 
 from egi_cli.formats.tables import MISSING, Table, number, percent
 from egi_cli.study.summary import Summary
@@ -74,8 +76,8 @@ def contrast_tables(
     for title, family in bucket(contrasts, pair if single else lambda c: c.measure).items():
         tests = dict.fromkeys("paired" if c.test == PAIRED else "Welch’s" for c in family)
         method = (
-            f"Two-sided {' and '.join(tests)} t-tests over runs. The corrected p is Holm’s, over"
-            " the contrasts of one measure."
+            f"Two-sided {' and '.join(tests)} t-tests over runs. The corrected p is Holm’s, for"
+            f" {count(sum(each.p is not None for each in contrasts), 'test')}."
         )
         yield Table(
             title,
@@ -85,9 +87,12 @@ def contrast_tables(
         )
 
 
-def mean_and_sd(statistic: Statistic) -> str:
+def mean_and_sd(statistic: Statistic, magnitude: float = 0.0) -> str:
+    """With the decimals that suit `magnitude`, or else the mean."""
     figures = [statistic.mean] if statistic.sd is None else [statistic.mean, statistic.sd]
-    return " ± ".join(_figures(statistic.measure, figures, statistic.mean or max(figures)))
+    return " ± ".join(
+        _figures(statistic.measure, figures, magnitude or statistic.mean or max(figures))
+    )
 
 
 def against(statistic: Statistic, baseline: str) -> str:
@@ -110,20 +115,28 @@ def _side_by_side(
     title: str, heading: str, rows: dict[str, list[Statistic]], groups: Sequence[str]
 ) -> Iterator[Table]:
     cells = {label: {s.group: s for s in statistics} for label, statistics in rows.items()}
+    measures = bucket(chain.from_iterable(rows.values()), lambda s: s.measure)
+    typical = {m: median(abs(s.mean) for s in same) for m, same in measures.items()}
+
+    def cell(statistic: Statistic | None, usual_runs: int) -> str:
+        return _cell(statistic, usual_runs, typical[statistic.measure]) if statistic else MISSING
+
     for first in range(0, len(groups), _SIDE_BY_SIDE):
         runs = {
             group: max(row[group].runs for row in cells.values() if group in row)
             for group in groups[first : first + _SIDE_BY_SIDE]
         }
         body = [
-            [label, *(_cell(row[g], most) if g in row else MISSING for g, most in runs.items())]
+            [label, *(cell(row.get(g), most) for g, most in runs.items())]
             for label, row in cells.items()
         ]
         yield Table(title, [heading, *(f"{group} (n={n})" for group, n in runs.items())], body)
 
 
-def _cell(statistic: Statistic, usual_runs: int) -> str:
-    return mean_and_sd(statistic) + f" (n={statistic.runs})" * (statistic.runs < usual_runs)
+def _cell(statistic: Statistic, usual_runs: int, magnitude: float = 0.0) -> str:
+    return mean_and_sd(statistic, magnitude) + f" (n={statistic.runs})" * (
+        statistic.runs < usual_runs
+    )
 
 
 def _contrast_cells(contrast: Contrast) -> list[str]:

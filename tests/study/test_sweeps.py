@@ -80,6 +80,13 @@ def test_a_real_difference_is_found():
     assert [each.p_corrected < 0.05 for each in contrasts] == [False, True, True]
 
 
+def test_the_correction_counts_every_measure_that_is_reported():
+    rows = [row | {"y": row["x"], "constant": 1} for row in sweep()]
+    x, *_ = summarize(rows, by="vocab").contrasts
+    assert x.p_corrected == pytest.approx(min(1, 2 * x.p))
+    assert summarize(rows, by="vocab", measures="x").contrasts[0].p_corrected == x.p
+
+
 def test_where_runs_are_taken():
     rows = sweep()
 
