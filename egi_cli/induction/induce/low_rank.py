@@ -39,6 +39,12 @@ class Size(NamedTuple):
     slots: int
     steps: int
 
+    def work(self, lengths: Indices) -> float:
+        """About how many microseconds one start takes on messages of these lengths."""
+        spans, splits = (lengths * (lengths + 1) / 2).sum(), (lengths**3 / 6).sum()
+        products = spans * self.slots * (self.labels + 16) / 4000 + splits * self.slots / 2000
+        return float(self.steps * _BATCH_TOKENS[0] * products / lengths.sum())
+
 
 def propose_trees(
     sample: Sample, size: Size, rng: np.random.Generator, chained: bool = False

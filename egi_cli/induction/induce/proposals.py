@@ -26,7 +26,7 @@ from egi_cli.parsers.ccl import parse_ccl
 
 PLAIN_TREES = ("ccl", "flat", "left", "right")
 _GIVEN, _GIVEN_BRACKETS = "given", "given brackets"
-_LONGEST_FOR_EM = 128  # whose time is cubic in the length
+LONGEST_FOR_EM = 128  # whose time is cubic in the length
 
 
 def from_em(sample: Sample, size: Size, rng: Generator, side: Side) -> CountedGrammar | None:
@@ -41,7 +41,7 @@ def from_em(sample: Sample, size: Size, rng: Generator, side: Side) -> CountedGr
         trees = propose_trees(sample, size, rng, chained=True)
         labels = trees.node_labels + size.labels * (trees.ends - trees.starts == 1)
         return from_labels(replace(trees, node_labels=labels), sample.repeats)
-    short = corpus.lengths <= _LONGEST_FOR_EM
+    short = corpus.lengths <= LONGEST_FOR_EM
     if not short.any():
         return None
     part = sample if short.all() else sample.take(np.flatnonzero(short))
@@ -110,9 +110,9 @@ class Labeller:
     def _trees(self, kind: str) -> Treebank:
         if kind == "ccl":
             return parse_ccl(self._corpus)
-        if kind in PLAIN_TREES:
-            return parse_branching(self._corpus, cast(Shape, kind))
-        return cast(Treebank, self._given)
+        if kind in (_GIVEN, _GIVEN_BRACKETS):
+            return cast(Treebank, self._given)
+        return parse_branching(self._corpus, cast(Shape, kind))
 
 
 def _finite(sample: Sample, grammar: CountedGrammar) -> list[Proposal]:

@@ -6,6 +6,7 @@ from typing import Protocol, TypeVar
 
 import numpy as np
 
+from egi_cli.core.arrays import Floats
 from egi_cli.core.counted_grammar import CountedGrammar
 from egi_cli.core.progress import Progress
 from egi_cli.core.threads import map_in_threads
@@ -15,14 +16,14 @@ from egi_cli.induction.induce.templates import TemplateSearch
 
 Result = TypeVar("Result")
 
-_FIRST_HEAT = 0.08
-_HEATS = ((6, 0.15), (4, 0.25))  # how many climbs go on, and for how many units of work
+# For each heat: its units of work, and then how many climbs go on, if within this of the best.
+_HEATS = ((0.08, 6, 1.25), (0.15, 4, 1.12), (0.25, 2, 1.06))
 _LAP, _MOST_LAPS = 0.35, 5  # of the final, which has two climbs
 _PATIENCE = 40  # kicks without gain, and two more for each rule
-_HOPELESS = 1.25  # times the best
 _HOPELESS_START = 1.35  # times the best, even without the cost of its rules
 _WORTHWHILE = 1e-4  # share of the bits that a lap must save
-_TEMPLATE_PATIENCE = 12
+_STRIKING, _OVERTIME = 2e-3, 4  # while laps save this share, there may be this many times more
+_TEMPLATE_PATIENCE = 40  # rounds without gain
 _USUAL_TOKENS, _MOST_UNITS = 18_000, 5
 
 
@@ -62,19 +63,20 @@ class Race:
         """Run ever fewer climbs for ever longer. Returns where each has got to, the best first."""
         limit = _HOPELESS_START * min(each.grammar.bits for each in proposals)
         climbs = [self._climb(each) for each in proposals if each.grammar.ddl < limit]
-        field = self._advance("Settling the proposals", climbs, _FIRST_HEAT)
-        for size, units in _HEATS:
-            field = self._advance("Shortening the grammars", field[:size], units)
+        field = climbs
+        for units, size, margin in _HEATS:
+            hopes = self._advance("Shortening the proposals", field, units)
+            order, bar = np.argsort(hopes.round(3), kind="stable"), margin * min(map(_bits, field))
+            field = [field[i] for i in order[:size] if hopes[i] < bar]
 
         # In the final the leader runs beside a climb that is catching up, or else its own twin.
-        field = field[:2]
-        for _ in range(self._laps):
+        for lap in range(1, _OVERTIME * self._laps + 1):
             before = np.array(list(map(_bits, field)))
             self._advance("Shortening the best grammars", field, _LAP)
             gains = before - list(map(_bits, field))
             number = min(range(len(climbs)), key=lambda i: _bits(climbs[i]))
             leader = climbs[number] = min(climbs[number], *field, key=_bits)
-            if gains.max() < _WORTHWHILE * _bits(leader):
+            if gains.max() < (_WORTHWHILE if lap < self._laps else _STRIKING) * _bits(leader):
                 break
             reach = zip(field, before - 3 * gains, strict=True)
             chasers = [
@@ -97,12 +99,13 @@ class Race:
             jobs = partial(_advance, work=work, patience=_TEMPLATE_PATIENCE)
             search = min(map_in_threads(jobs, twins), key=_bits)
             gain, before = before - search.best.bits, search.best.bits
-            if gain < _WORTHWHILE * before or before - 3 * gain > 1.02 * rival_bits:
+            idle = search.steps_without_gain >= _TEMPLATE_PATIENCE
+            if idle or before - 3 * gain > 1.02 * rival_bits:
                 break
         return search.best
 
-    def _advance(self, activity: str, climbs: list[Climb], units: float) -> list[Climb]:
-        """Step the climbs. Returns those with hope, by where as much gain again would take them."""
+    def _advance(self, activity: str, climbs: list[Climb], units: float) -> Floats:
+        """Step the climbs. Returns the bits that each would have if it gained as much again."""
 
         def run(climb: Climb) -> float:
             if not climb.work:
@@ -111,10 +114,7 @@ class Race:
             _advance(climb, units * self._unit, _PATIENCE + 2 * len(climb.best))
             return 2 * climb.best.bits - before
 
-        hopes = self.run(activity, (partial(run, climb) for climb in climbs))
-        best = min(map(_bits, climbs))
-        order = np.argsort(np.round(hopes, 3), kind="stable")
-        return [climbs[i] for i in order if hopes[i] < _HOPELESS * best]
+        return np.array(self.run(activity, (partial(run, climb) for climb in climbs)))
 
 
 Stepper = TypeVar("Stepper", bound=_Stepper)

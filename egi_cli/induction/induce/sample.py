@@ -49,7 +49,8 @@ class Reparser:
     def __init__(self, sample: Sample) -> None:
         self.sample, self.work = sample, 0.0
         corpus = sample.corpus
-        self._overhead = 500 + 40 * len(np.unique(corpus.lengths)) + 0.04 * len(corpus.tokens)
+        self._overhead = 500 + 60 * len(np.unique(corpus.lengths)) + 0.05 * len(corpus.tokens)
+        self._symbol_counts = np.bincount(corpus.tokens)
 
     def reparse(self, grammar: CountedGrammar, pressure: float = 0.0) -> CountedGrammar:
         """The rules of the best parses, if each use of a rule pays a share of its price."""
@@ -86,7 +87,9 @@ class Reparser:
         return grammar.with_counts(counts).pooled()
 
     def _charge(self, parser: ChartParser) -> None:
-        self.work += self._overhead + parser.work / 4000 + 0.3 * len(parser.grammar.rhs)
+        grammar = parser.grammar
+        emissions = self._symbol_counts[~grammar.rhs[grammar.rhs < 0]].sum()
+        self.work += self._overhead + parser.work / 4000 + 0.3 * len(grammar.rhs) + emissions / 50
 
 
 def _with_stopgaps(grammar: CountedGrammar, symbols: Ids, side: Side) -> CountedGrammar:

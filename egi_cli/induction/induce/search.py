@@ -12,14 +12,21 @@ from egi_cli.core.treebank import Treebank
 from egi_cli.induction.induce.climb import Proposal
 from egi_cli.induction.induce.descent import LEAST_GAIN
 from egi_cli.induction.induce.low_rank import Size
-from egi_cli.induction.induce.proposals import PLAIN_TREES, Labeller, from_em, unfolded
+from egi_cli.induction.induce.proposals import (
+    LONGEST_FOR_EM,
+    PLAIN_TREES,
+    Labeller,
+    from_em,
+    unfolded,
+)
 from egi_cli.induction.induce.race import Race
 from egi_cli.induction.induce.sample import Reparser, Sample
 from egi_cli.induction.induce.shape import SIDES, Side
 
 _SAMPLE_MESSAGES, _SAMPLE_SPLITS, _FEWEST_MESSAGES = 10_000, 2e7, 100
 _STARTS, _SMALL = 6, Size(labels=32, slots=64, steps=200)
-_LARGER = (Size(64, 128, 250), Size(128, 384, 250))
+_LARGER = (Size(64, 128, 250), Size(96, 256, 300))
+_EM_WORK = 14e6  # for the starts of one size
 _CHAIN = Size(48, 96, 300)
 _QUICK = 0.5  # under this effort, neither `label-bmm` nor larger models are run
 _AGREED = 1.002  # two climbs that end this close have probably found one grammar
@@ -49,9 +56,10 @@ class Search:
 
     def free(self) -> Proposal:
         """The best grammar of any shape for the sample."""
-        starts = max(1, round(_STARTS * self._effort))
         small = _SMALL._replace(steps=int(_SMALL.steps * min(1, 0.5 + self._effort)))
-        proposals = self._from_em([(small, None)] * starts + [(_CHAIN, "first")] * (starts > 1))
+        starts = max(1, round(min(_STARTS * self._effort, self._affordable(small))))
+        chains: list[tuple[Size, Side]] = [(_CHAIN, "first")] * (self._effort >= _QUICK)
+        proposals = self._from_em([*[(small, None)] * starts, *chains])
         proposals += self._labeller.proposals(self._plain, finite=False)
         self._rival_bits = min((each.grammar.bits for each in proposals), default=np.inf)
         best, *others = self._part.shorten(
@@ -61,8 +69,10 @@ class Search:
         agreed = any(other.grammar.bits < _AGREED * bits for other in others)
         if agreed or bits > _FLAT * self._templates.bits or self._effort < _QUICK:
             return best
-        for size in _LARGER:
-            best = self._part.shorten([best, *self._from_em([(size, None)] * 2)])[0]
+        extra = [Proposal(self._labeller.grammar("balanced"))]
+        for size in (size for size in _LARGER if self._affordable(size) >= 2):
+            best = self._part.shorten([best, *extra, *self._from_em([(size, None)] * 2)])[0]
+            extra = []
             if best.grammar.bits > _CLEAR_GAIN * bits:
                 break
             bits = best.grammar.bits
@@ -112,6 +122,11 @@ class Search:
         if self._templates.ddl < bits:
             proposals.append(Proposal(self._whole_templates, side))
         return self._whole.shorten(proposals)[0].grammar
+
+    def _affordable(self, size: Size) -> float:
+        """How many starts of EM there is time for."""
+        lengths = np.minimum(self._part.sample.corpus.lengths, LONGEST_FOR_EM)
+        return self._effort * _EM_WORK / size.work(lengths)
 
     def _from_em(self, starts: list[tuple[Size, Side]]) -> list[Proposal]:
         race = self._part

@@ -20,11 +20,12 @@ from egi_cli.induction.induce.kernels.mixture import Columns, Deal, Templates, d
 from egi_cli.induction.induce.sample import Sample
 
 _COOLING = np.array([1, 1, 1, 0.9, 0.85, 0.8, 0.7, 0.6, 0.45, 0.3, 0.15, 0, 0])
-_HEATS, _GROWTHS, _PRESSURES = (1, 1.3, 1.6), (0.1, 0.2, 0.4), (0.15, 0.3, 0.5)  # drawn each round
+# Each round draws one of each:
+_HEATS, _GROWTHS, _PRESSURES = (0.6, 0.9, 1.2, 1.5), (0.03, 0.1, 0.3), (0.15, 0.3, 0.5)
 _FEWEST_SPLITS = 8
 _HOT_DISCOUNT = 0.9  # on the price of a symbol in a class, at temperature 1
 _TEMPLATES_DROPPED, _CLASSES_DROPPED = 0.3, 0.15  # of those that lose, in one step
-_WANDER = 1.002  # the search goes on from a result this much worse than its best
+_WANDER = 1.003  # the search goes on from a result this much worse than its best
 _MOST_CELLS = 2e7  # in a table of symbols by classes, or of columns by templates
 
 
@@ -76,7 +77,7 @@ class TemplateSearch:
         """Grow and prune once. The result is kept unless it is clearly worse."""
         heat, growth, pressure = map(self._rng.choice, (_HEATS, _GROWTHS, _PRESSURES))
         if self.steps_without_gain == 0:
-            growth *= 2
+            growth = max(2 * growth, _GROWTHS[-1])
         fit = self._choose_classes(self._split_templates(self._fit, growth), growth=growth)
         for step, temperature in enumerate(heat * _COOLING):
             prune = 2 <= step < len(_COOLING) - 1
