@@ -15,8 +15,8 @@ def quantity_options(command: Command) -> Command:
         "--bins",
         type=click.IntRange(min=2, max=1000),
         metavar="N",
-        show_default="2 to 8, by the number of messages",
-        help="Cut each numeric attribute into this many ranges.",
+        show_default="chosen from the data",
+        help="Cut each numeric attribute into this many ranges of about equal counts.",
     )(command)
     for name, text in (
         ("--categorical", "Attributes that are categories, though they look continuous; or all."),

@@ -13,6 +13,8 @@ from egi_cli.core.meanings import Meanings
 
 MAX_ATTRIBUTES = 62
 """A set of attributes is a machine word."""
+LEVEL, MIN_PRECISION = 0.01, 0.75
+"""The `p` and `precision` that make an entry reliable."""
 
 
 class Entry(NamedTuple):

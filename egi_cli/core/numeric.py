@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -69,13 +69,22 @@ def number_in(value: str) -> float:
 
 
 def binned(
-    meanings: Meanings, numbers: dict[str, Floats], bins: int | None = None
+    meanings: Meanings,
+    numbers: dict[str, Floats],
+    bins: int | None = None,
+    known: Mapping[str, tuple[float, ...]] | None = None,
 ) -> tuple[Meanings, dict[str, tuple[float, ...]]]:
-    """The meanings with each quantity cut into ranges of about equal counts, and the cuts."""
+    """The meanings with each quantity cut into ranges, and the cuts.
+
+    Where no cuts are `known`, the ranges have about equal counts.
+    """
     if bins is not None and bins < 2:
         raise EgiError("it takes at least 2 bins")
     bins = bins or min(_MOST_BINS, max(2, round(len(meanings) ** (1 / 3))))
-    cuts = {name: _cuts(column[~np.isnan(column)], bins) for name, column in numbers.items()}
+    cuts = {
+        name: (known or {}).get(name) or _cuts(column[~np.isnan(column)], bins)
+        for name, column in numbers.items()
+    }
     values, codes = list(meanings.values), meanings.codes.copy()
     for name, column in numbers.items():
         attribute, names = meanings.attributes.index(name), range_names(cuts[name])
@@ -83,6 +92,12 @@ def binned(
         ranges = np.searchsorted(cuts[name], column, side="right")
         codes[:, attribute] = np.where(np.isnan(column), len(names), ranges)
     return Meanings(meanings.attributes, tuple(values), codes), cuts
+
+
+def cut_between(low: float, high: float) -> float:
+    """A number above `low` and up to `high`, with few digits."""
+    spellings = (float(f"{low / 2 + high / 2:.{digits}g}") for digits in range(1, 18))
+    return next((cut for cut in spellings if low < cut <= high), high)
 
 
 def remark_on_bins(cuts: dict[str, tuple[float, ...]]) -> None:
@@ -124,16 +139,10 @@ def _continuous(values: list[str], rows: int) -> bool:
 
 
 def _cuts(column: Floats, bins: int) -> tuple[float, ...]:
-    """Cuts between distinct numbers, each with the fewest digits that keep it between them."""
     distinct, counts = np.unique(column, return_counts=True)
     if len(distinct) <= bins:
         above = np.arange(1, len(distinct))
     else:
         wanted = np.arange(1, bins) * len(column) / bins
         above = np.searchsorted(np.cumsum(counts) - counts / 2, wanted).clip(1, len(distinct) - 1)
-    cuts = []
-    for index in np.unique(above).tolist():
-        low, high = distinct[index - 1 : index + 1].tolist()
-        spellings = (float(f"{low / 2 + high / 2:.{digits}g}") for digits in range(1, 18))
-        cuts.append(next((cut for cut in spellings if low < cut <= high), high))
-    return tuple(cuts)
+    return tuple(cut_between(*distinct[i - 1 : i + 1].tolist()) for i in np.unique(above).tolist())

@@ -9,9 +9,10 @@ from egi_cli.core.arrays import Floats, Ids, Indices, offsets_of
 from egi_cli.core.coercion import CorpusLike, MeaningsLike, Symbol, Symbols, as_corpus, as_meanings
 from egi_cli.core.corpus import Corpus
 from egi_cli.core.meanings import Meanings, check_aligned
-from egi_cli.core.numeric import ABSENT, Names, binned, quantities
+from egi_cli.core.numeric import ABSENT, Names
 from egi_cli.core.progress import Progress, silent
 from egi_cli.languages.lexicon.learning import check_size, learn
+from egi_cli.languages.lexicon.ranges import with_ranges
 from egi_cli.languages.lexicon.reading import read_messages
 from egi_cli.measures.interpretation.distances import message_distances
 
@@ -87,7 +88,7 @@ def generalisation(
     """
     corpus, meanings = as_corpus(corpus, eos, drop), as_meanings(meanings)
     check_aligned(corpus, meanings)
-    meanings = binned(meanings, quantities(meanings, numeric, categorical), bins)[0]
+    meanings = with_ranges(corpus, meanings, numeric, categorical, bins)[0]
     varying = [a for a, codes in enumerate(meanings.codes.T) if len(np.unique(codes)) > 1]
     if not varying:
         return Generalisation({}, {}, min(1, len(corpus)), False)
@@ -142,7 +143,7 @@ def _translate_unseen(
     folds, order = _folds(int(groups.max()) + 1, rng), rng.permutation(len(corpus))
     most_values = max(len(np.unique(codes)) for codes in meanings.codes.T)
     budget = int(_TRAINING_SYMBOLS / corpus.lengths.mean())
-    size = max(budget // len(folds), _FEWEST_TRAINING_ROWS)
+    size = max(budget // len(folds), min(_FEWEST_TRAINING_ROWS, budget // 2))
     size = max(size, min(_ROWS_FOR_A_VALUE * most_values, 2 * budget))
     # Every meaning's first row comes before any meaning's second, so samples keep rare meanings.
     by_meaning = order[np.argsort(groups[order], kind="stable")]

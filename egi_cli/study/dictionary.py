@@ -1,6 +1,6 @@
 """A lexicon as tables that read like a dictionary."""
 
-from egi_cli.core.lexicon import Attribute, Entry, Lexicon
+from egi_cli.core.lexicon import LEVEL, Attribute, Entry, Lexicon
 from egi_cli.formats.glosses import gloss
 from egi_cli.formats.tables import Table, number, percent
 
@@ -14,11 +14,11 @@ def dictionary_tables(lexicon: Lexicon, top: int | None = None) -> list[Table]:
     for attribute in lexicon.attributes:
         own = [e for e in lexicon.entries if list(e.meaning) == [attribute.name]]
         if own or attribute.unsaid:
-            table = _table(attribute.name, own, top, fused=False)
+            table = _table(attribute.name, own, top, 1)
             notes = filter(None, [table.note, _habits(attribute)])
             tables.append(table._replace(note=" ".join(notes)))
     if fused := [entry for entry in lexicon.entries if len(entry.meaning) > 1]:
-        tables.append(_table("Several attributes in one form", fused, top, fused=True))
+        tables.append(_table("Several attributes in one form", fused, top, len(lexicon.attributes)))
     return tables
 
 
@@ -38,18 +38,18 @@ def _summary(lexicon: Lexicon) -> Table:
     kind, names = lexicon.order()
     if kind in _ORDERS:
         rows.append(["order", _ORDERS[kind].format(", ".join(names))])
-    note = "said: share of the value's messages that use the form; right: of its readings."
-    if not reliable:
+    note = "said: how often the value takes the form. right: how often reading it so is right."
+    if not reliable and min((entry.p for entry in lexicon.entries), default=1) > LEVEL:
         note = "No entry is reliable: chance alone could have paired these forms and meanings."
     return Table("Lexicon", [], rows, "ll", note)
 
 
-def _table(title: str, entries: list[Entry], top: int | None, fused: bool) -> Table:
+def _table(title: str, entries: list[Entry], top: int | None, width: int) -> Table:
     """The reliable and then the commonest entries, in the lexicon's order."""
     ranked = sorted(range(len(entries)), key=lambda i: (not entries[i].reliable, -entries[i].count))
     rows = [
         [
-            gloss(entry.meaning) if fused else entry.meaning[title],
+            _meaning(entry, width),
             " ".join(entry.form),
             number(entry.count),
             percent(min(1, entry.count / entry.occasions)),
@@ -58,10 +58,17 @@ def _table(title: str, entries: list[Entry], top: int | None, fused: bool) -> Ta
         ]
         for entry in map(entries.__getitem__, sorted(ranked[:top]))
     ]
-    header = ["meaning" if fused else "value", *_HEADER] if rows else []
+    header = ["meaning" if width > 1 else "value", *_HEADER] if rows else []
     hidden = ranked[len(rows) :]
     note = f"And {len(hidden):,} more, {sum(entries[i].reliable for i in hidden):,} reliable."
     return Table(title, header, rows, "llrrrl", note if hidden else "")
+
+
+def _meaning(entry: Entry, width: int) -> str:
+    """Values need no names where they are of all the table's `width` attributes."""
+    return (
+        ", ".join(entry.meaning.values()) if len(entry.meaning) == width else gloss(entry.meaning)
+    )
 
 
 def _habits(attribute: Attribute) -> str:

@@ -6,16 +6,13 @@ import numpy as np
 
 from egi_cli.core.arrays import Floats, Indices, offsets_of, row_numbers
 from egi_cli.core.corpus import Corpus
-from egi_cli.core.lexicon import Lexicon
+from egi_cli.core.lexicon import LEVEL, MIN_PRECISION, Lexicon
 from egi_cli.core.meanings import Meanings
 from egi_cli.core.progress import Progress
 from egi_cli.languages.lexicon.entries import Collected
 from egi_cli.languages.lexicon.kernels.seeds import count_together
 from egi_cli.languages.lexicon.kernels.tables import Pairs
 from egi_cli.languages.lexicon.reading import entry_values, read_messages
-
-LEVEL = 0.01
-MIN_PRECISION = 0.75
 
 
 def assess(

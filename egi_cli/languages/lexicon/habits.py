@@ -7,6 +7,8 @@ import numpy as np
 from egi_cli.core.arrays import Floats, Ids, Indices
 from egi_cli.languages.lexicon.kernels.tables import LONGEST_FORM, SIZE_CLASSES, Habits, Pairs
 
+FEW_ATTRIBUTES = 8
+
 # What is expected before any evidence, and how many observations that is worth.
 _NOVEL = np.repeat(0.1 * np.append(0.3 ** np.arange(SIZE_CLASSES), 0.1)[:, None], 2, axis=1)
 _NOVEL_WEIGHT = 0.1
@@ -50,12 +52,14 @@ def estimate(counts: Habits, openings: Floats, totals: Totals, rarity: Floats) -
     usual = (np.bincount(totals.attributes, counts.unsaid, len(present)) + 0.02) / present
     unsaid = counts.unsaid + _UNSAID_WEIGHT * usual[totals.attributes]
     unsaid /= totals.values + _UNSAID_WEIGHT
+    # With many attributes, short forms are everywhere, and repeats would explain any symbol.
+    gaps = counts.place.sum() if len(present) > FEW_ATTRIBUTES else 0
     lengths = counts.length + _LENGTHS_WEIGHT * _LENGTHS
     return Habits(
         stray=rate * (counts.stray * rarity + _STRAY_WEIGHT) / (strays + _STRAY_WEIGHT),
         # A value that is seldom unsaid more likely belongs to a rare entry that lacks it.
         unsaid=unsaid**2 * (1 + _RARE_SILENCE) / (unsaid + _RARE_SILENCE),
-        again=np.minimum(1, (counts.again + 0.02) / present),
+        again=np.minimum(1, (counts.again + 0.02) / (present + gaps)),
         novel=np.minimum(1, (counts.novel + _NOVEL_WEIGHT * _NOVEL) / (openings + _NOVEL_WEIGHT)),
         length=lengths / lengths.sum(),
         place=place_weights(counts.place) * (1 - rate),
@@ -71,14 +75,13 @@ def place_weights(counts: Floats) -> Floats:
 
 
 def telling_places(pairs: Pairs, rows: Indices) -> Floats:
-    """Like `place_weights`, before any alignment: how the symbol there depends on the attribute."""
+    """For (position, attribute): 1, and more as the symbol there depends on the attribute."""
     lengths = np.diff(pairs.offsets)
     scores = np.zeros((lengths.max(), pairs.values.shape[1]))
     for at in range(lengths[rows].max()):
         reach = rows[lengths[rows] > at]
         scores[at] = _dependence(pairs.tokens[pairs.offsets[reach] + at], pairs.values[reach])
-    evidence = np.maximum(scores - 2, 0) + 1
-    return evidence / evidence.max(axis=0)
+    return np.maximum(scores - 2, 0) + 1
 
 
 def _dependence(symbols: Ids, values: Ids) -> Floats:

@@ -15,11 +15,12 @@ from egi_cli.core.errors import EgiError
 from egi_cli.core.lexicon import MAX_ATTRIBUTES, Alignment, Lexicon
 from egi_cli.core.limits import MAX_CHART_LENGTH
 from egi_cli.core.meanings import Meanings, check_aligned, distinct_pairs
-from egi_cli.core.numeric import ABSENT, Names, binned, quantities, remark_on_bins
+from egi_cli.core.numeric import ABSENT, Names, remark_on_bins
 from egi_cli.core.progress import Progress, silent
 from egi_cli.languages.lexicon.entries import collect
 from egi_cli.languages.lexicon.evidence import assess
 from egi_cli.languages.lexicon.pairs import number_pairs
+from egi_cli.languages.lexicon.ranges import with_ranges
 from egi_cli.languages.lexicon.training import find_pieces
 
 _SAMPLE = 4000
@@ -41,8 +42,8 @@ def lexicon(
 ) -> Lexicon:
     """Learn which runs of symbols stand for which values, from messages and their meanings.
 
-    Attributes that are `numeric` or plainly continuous, and not `categorical`, are cut into `bins`
-    ranges.
+    Attributes that are `numeric` or plainly continuous, and not `categorical`, are cut into ranges:
+    `bins` of about equal counts, or else those that the messages tell apart.
 
     >>> messages = ["r o", "r x", "g o", "g x", "b o", "b x"]
     >>> found = lexicon(messages, {"colour": list("RRGGBB"), "shape": list("OXOXOX")})
@@ -51,7 +52,7 @@ def lexicon(
     """
     corpus, meanings = as_corpus(corpus, eos, drop), as_meanings(meanings)
     check_aligned(corpus, meanings)
-    meanings, cuts = binned(meanings, quantities(meanings, numeric, categorical), bins)
+    meanings, cuts = with_ranges(corpus, meanings, numeric, categorical, bins)
     found = learn(corpus, meanings, seed=seed, progress=progress)
     remark_on_bins(cuts)
     attributes = tuple(a._replace(cuts=cuts.get(a.name, ())) for a in found.attributes)

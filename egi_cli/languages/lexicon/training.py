@@ -4,6 +4,7 @@ Leaving one out stops memorising, and still finds a form that occurs once, as wh
 """
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,13 @@ import numpy as np
 from egi_cli.core.arrays import Floats, Ids, Indices, batches, gather, offsets_of, row_numbers
 from egi_cli.core.lexicon import fixed_order
 from egi_cli.core.progress import Progress
-from egi_cli.languages.lexicon.habits import Totals, estimate, first_habits, telling_places
+from egi_cli.languages.lexicon.habits import (
+    FEW_ATTRIBUTES,
+    Totals,
+    estimate,
+    first_habits,
+    telling_places,
+)
 from egi_cli.languages.lexicon.kernels.alignment import Outcome, Pass, align, lend, relink
 from egi_cli.languages.lexicon.kernels.lattice import workspace
 from egi_cli.languages.lexicon.kernels.seeds import propose
@@ -25,21 +32,35 @@ class _Start(NamedTuple):
     by_position: bool = False
     fusion: float = 0.07
     unsaid: float = 0.003
-    again: float = 0.01
+    again: float = 0.001
     doubt: float = 1.0  # times the root of the number of pairs
+    distinctness: float = 1.0
     constancy: float = 0.0
+    sceptical: bool = False
+    """Whether attributes on which no position depends are taken to go unsaid."""
 
 
-# For words anywhere, for slots, and for languages that leave values unsaid or say them twice.
+# For words anywhere, for one form a value in a fixed order, and for
+# languages that leave values unsaid or say them twice.
 _STARTS = (
     _Start(),
-    _Start(by_position=True),
-    _Start(by_position=True, fusion=0.01, unsaid=0.3, again=0.3, doubt=2.0, constancy=1.0),
+    _Start(by_position=True, distinctness=0.0, constancy=1.0),
+    _Start(
+        by_position=True,
+        fusion=0.01,
+        unsaid=0.3,
+        again=0.3,
+        doubt=2.0,
+        sceptical=True,
+        constancy=1.0,
+    ),
 )
 _ROUNDS = 10, 6  # passes
 _SECOND_SEEDS = 0.3
 _WARM_UP = 3  # passes before order is learnt
 _WHOLE_WARM_UP = 8  # and before whole messages are; either would settle things too soon
+_MARGIN = 1e-3  # with many values in a meaning, only the promising alignments are summed
+_AUDIBLE, _MUTED = 3.0, 1e-3
 _LAST_DOUBT = 0.3
 _BATCH_SYMBOLS = 20_000
 
@@ -81,7 +102,7 @@ class _Lesson:
         self.slot_offsets = offsets_of(lengths[rows])
         self.lengths = np.bincount(lengths) / len(lengths)
         self.last_forms = pairs.forms.max(axis=0)[: lengths.max()]
-        self.space = workspace(int(lengths.max()), len(pairs.masks), int(senses.max()))
+        self.space = workspace(pairs)
         self.occasions = np.bincount(pairs.senses, np.repeat(self.pair_weights, senses)).astype(
             float
         )
@@ -99,12 +120,23 @@ class _Lesson:
         taught_senses = pairs.senses[gather(pairs.sense_offsets, self.taught)[0]]
         self._sense_sizes = np.bincount(taught_senses, minlength=len(pairs.masks))
 
-    def seeds(self, fusion: float, constancy: float) -> tuple[Ids, Floats]:
+    @cached_property
+    def places(self) -> Floats:
+        return telling_places(self.pairs, self.taught)
+
+    def seeds(self, start: _Start) -> tuple[Ids, Floats]:
         """(form, sense) pairs that go together, and their scores; see `propose`."""
         room = 48 * len(self._holders[1])
         found, scores = np.empty((room, 2), np.int32), np.empty(room)
         size = propose(
-            self.pairs, *self._holders, fusion, self._sense_sizes, constancy, found, scores
+            self.pairs,
+            *self._holders,
+            self._sense_sizes,
+            start.distinctness,
+            start.fusion,
+            start.constancy,
+            found,
+            scores,
         )
         return found[:size], scores[:size]
 
@@ -124,11 +156,23 @@ class _Search:
         self._lesson, pairs = lesson, lesson.pairs
         # The second round also tries forms that are in every message with a value, so that what
         # the first has glued together can come apart.
-        self._seeds = lesson.seeds(start.fusion, start.constancy), lesson.seeds(start.fusion, 1.0)
+        self._seeds = [
+            lesson.seeds(start),
+            lesson.seeds(start._replace(distinctness=start.distinctness, constancy=1.0)),
+        ]
         self._entries = _no_entries(lesson, max(len(scores) for _, scores in self._seeds))
         self._habits = first_habits(pairs, lesson.totals, start.unsaid, start.again)
         if start.by_position:
-            self._habits = self._habits._replace(place=telling_places(pairs, lesson.taught))
+            self._habits = self._habits._replace(place=lesson.places / lesson.places.max(axis=0))
+        if start.sceptical:
+            mute = lesson.places.max(axis=0) < _AUDIBLE
+            self._habits.unsaid[mute[lesson.totals.attributes]] = 1
+            self._habits.place[:, mute] = _MUTED
+            self._seeds = [
+                (found[kept], scores[kept])
+                for found, scores in self._seeds
+                for kept in [pairs.masks[found[:, 1]] & mute @ (1 << np.arange(len(mute))) == 0]
+            ]
         self._doubt = start.doubt * len(lesson.taught) ** 0.5
         self._whole_share = 1.0
 
@@ -171,6 +215,7 @@ class _Search:
             lengths=lesson.lengths * self._whole_share,
             doubt=doubt / (1 + habits.novel),
             trust=trust,
+            margin=_MARGIN if lesson.pairs.sizes.max() > FEW_ATTRIBUTES else 0.0,
             decide=False,
         )
 

@@ -32,6 +32,7 @@ from egi_cli.languages.lexicon.kernels.tables import (
 _PRUNING = 3e-3  # paths lighter than this share of the sum may be lost
 _NEGLIGIBLE = 5e-3  # of a use
 _UNDERFLOW = 1e-280
+_FAINTEST = 1e-5  # hope
 
 
 class Pass(NamedTuple):
@@ -44,6 +45,7 @@ class Pass(NamedTuple):
     lengths: Floats  # the chance of each length of message
     doubt: Floats  # like `Habits.novel`: an entry's count `c` is worth `c² / (c + doubt)`
     trust: float  # what counts are worth beside seeds
+    margin: float  # see `build`; with 0, the floor is lowered until little weight is lost
     decide: bool  # whether to take the best alignment alone
 
 
@@ -72,9 +74,11 @@ def align(
         own = plan.weights[slot] if teaches else 0.0
         _list_novelties(pairs, entries, plan, row, own, options, outcome.openings)
         _list_arcs(pairs, entries, plan, row, own, options)
+        _list_hopes(pairs, plan.habits, row, options)
         floor, total = _PRUNING * min(1.0, entries.fit[slot]), 0.0
+        floor = 2 * _UNDERFLOW if plan.margin else floor
         while floor > _UNDERFLOW:
-            total = build(pairs, row, plan.habits, plan.later, options, floor, lattice)
+            total = build(pairs, row, plan.habits, plan.later, options, floor, plan.margin, lattice)
             if total * _PRUNING * 10 >= floor:
                 break
             floor = max(total * _PRUNING, floor * min(1e-3, np.sqrt(floor)))
@@ -219,6 +223,26 @@ def _list_arcs(
             options.weight[at, arc] *= shrink
         for span in range(1, longest + 1):
             options.scale[at, span] = options.scale[at + 1, span - 1] * shrink
+
+
+@subkernel
+def _list_hopes(pairs: Pairs, habits: Habits, row: int, options: Options) -> None:
+    length, hopes = pairs.offsets[row + 1] - pairs.offsets[row], options.hopes
+    for attribute in range(hopes.shape[1]):
+        value = pairs.values[row, attribute]
+        hopes[length, attribute] = max(_FAINTEST, habits.unsaid[value]) if value >= 0 else 1.0
+    for at in range(length - 1, -1, -1):
+        for attribute in range(hopes.shape[1]):
+            hopes[at, attribute] = hopes[at + 1, attribute]
+        for arc in range(options.arcs[at]):
+            attribute, mask = (
+                pairs.leads[options.sense[at, arc]],
+                pairs.masks[options.sense[at, arc]],
+            )
+            while mask >> attribute:
+                if mask >> attribute & 1:
+                    hopes[at, attribute] = max(hopes[at, attribute], options.weight[at, arc])
+                attribute += 1
 
 
 @subkernel

@@ -38,6 +38,7 @@ class Options(NamedTuple):
     weight: Floats
     novel: Floats  # for each of the pair's senses; then for the whole message as one entry
     scale: Floats  # (position, length): what scales the weight of an edge over those symbols
+    hopes: Floats  # (position, attribute): about the best weight that it can get from there on
     holder: Indices  # for each sense, the last pair that had it
 
 
@@ -60,8 +61,9 @@ class Lattice(NamedTuple):
     weight: Floats
 
 
-def workspace(longest: int, senses: int, senses_of_a_pair: int) -> tuple[Options, Lattice]:
-    """Room for messages of up to `longest` symbols."""
+def workspace(pairs: Pairs) -> tuple[Options, Lattice]:
+    """Room for any one of the pairs."""
+    longest = int(np.diff(pairs.offsets).max())
     arcs = np.zeros((3, longest + 1, ARCS), np.int32)
     options = Options(
         np.zeros(longest + 1, np.int32),
@@ -69,9 +71,10 @@ def workspace(longest: int, senses: int, senses_of_a_pair: int) -> tuple[Options
         arcs[1],
         arcs[2],
         np.zeros((longest + 1, ARCS)),
-        np.zeros(senses_of_a_pair + 1),
+        np.zeros(np.diff(pairs.sense_offsets).max() + 1),
         np.ones((longest + 1, LONGEST_FORM + 1)),
-        np.full(senses, -1),
+        np.ones((longest + 1, pairs.values.shape[1])),
+        np.full(len(pairs.masks), -1),
     )
     room = (longest + 2) * (_EDGES_A_POSITION + 4 * _BEAM * LONGEST_FORM)
     ids, floats = np.empty((7, room), np.int32), np.empty((3, room))
@@ -102,10 +105,12 @@ def build(
     later: Indices,
     options: Options,
     floor: float,
+    margin: float,
     lattice: Lattice,
 ) -> float:
     """Add the paths that weigh over `floor`, and return their sum.
 
+    With a `margin`, paths are also lost where they promise less than that share of the best.
     `later[a]` is the mask of the attributes that should not come before `a`.
     """
     base, length = pairs.offsets[row], pairs.offsets[row + 1] - pairs.offsets[row]
@@ -122,10 +127,15 @@ def build(
         for span in range(1, longest + 1):
             any_form = max(any_form, habits.length[span - 1] * options.scale[at, span])
         stray = habits.stray[pairs.tokens[base + at]] * options.scale[at, 1]
-        node = _survivors(lattice, 2 * at, floor)
+        hopes = options.hopes[at]
+        faintest = 1.0
+        for hope in hopes:
+            faintest = min(faintest, hope)
+        node, least = _survivors(lattice, 2 * at, hopes, margin)
         while node >= 0:
             said, need = lattice.said[node], floor / lattice.forward[node]
-            if stray > need:
+            bar = least / lattice.backward[node]
+            if stray > need and (stray > bar or bar < 2 * margin):
                 _link(lattice, node, 2 * at + 2, said, stray, STRAY, 0)
             for arc in range(options.arcs[at]):
                 weight = options.weight[at, arc]
@@ -137,23 +147,24 @@ def build(
                     weight, kind = weight * habits.again[lead] * (said & mask == mask), AGAIN
                 elif said & later[lead]:
                     weight *= DISORDER
-                if weight > need and lattice.size[1] < limit:
+                gain = hopes[lead] if kind == KNOWN else 1.0
+                if weight > max(need, bar * gain) and lattice.size[1] < limit:
                     _link(lattice, node, step, said | mask, weight, kind, arc)
-            for item in range(senses if any_novel * any_form > need else 0):
+            for item in range(senses if any_novel * any_form > max(need, bar * faintest) else 0):
                 sense = pairs.senses[first + item]
                 mask, lead = pairs.masks[sense], pairs.leads[sense]
                 if said & mask:
                     continue
                 weight = options.novel[item] * any_form * habits.place[at, lead]
                 weight *= DISORDER if said & later[lead] else 1.0
-                if weight > need and lattice.size[1] < limit:
+                if weight > max(need, bar * hopes[lead]) and lattice.size[1] < limit:
                     _link(lattice, node, 2 * at + 1, said | mask, weight, NOVEL_SENSE, sense)
             node = lattice.sibling[node]
-        node = _survivors(lattice, 2 * at + 1, floor)
+        node, _ = _survivors(lattice, 2 * at + 1, hopes, margin)
         while node >= 0:
             for span in range(1, longest + 1):
                 weight = habits.length[span - 1] * options.scale[at, span] / any_form
-                if weight * lattice.forward[node] > floor:
+                if weight > max(floor / lattice.forward[node], least / lattice.backward[node]):
                     step = 2 * (at + span)
                     _link(lattice, node, step, lattice.said[node], weight, NOVEL_FORM, 0)
             node = lattice.sibling[node]
@@ -213,28 +224,34 @@ def _clear(lattice: Lattice, length: int) -> None:
 
 
 @subkernel
-def _survivors(lattice: Lattice, step: int, floor: float) -> int:
-    """Cut the nodes of a step down to about the `_BEAM` heaviest, and return the first."""
-    count, high, node = 0, 0.0, lattice.first[step]
+def _survivors(lattice: Lattice, step: int, hopes: Floats, margin: float) -> tuple[int, float]:
+    """Cut the nodes of a step down to about `_BEAM`. Return the first, and the least promise that
+    an edge needs. A node's promise, kept in `backward`, is its weight times its open hopes."""
+    count, node = 0, lattice.first[step]
     while node >= 0:
-        count, high = count + 1, max(high, lattice.forward[node])
-        node = lattice.sibling[node]
-    if count <= _BEAM:
-        return lattice.first[step]
-    low = floor
-    for _ in range(8):
+        count, lattice.backward[node], node = count + 1, 1.0, lattice.sibling[node]
+    if count <= _BEAM and not margin:
+        return lattice.first[step], 0.0
+    best, node = 0.0, lattice.first[step]
+    while node >= 0:
+        promise, said = lattice.forward[node], lattice.said[node]
+        for attribute in range(len(hopes)):
+            promise *= 1.0 if said >> attribute & 1 else hopes[attribute]
+        best, lattice.backward[node], node = max(best, promise), promise, lattice.sibling[node]
+    low, high = best * (margin or 1e-12), best
+    for _ in range(6 if count > _BEAM else 0):
         middle, count, node = np.sqrt(low) * np.sqrt(high), 0, lattice.first[step]
         while node >= 0:
-            count += lattice.forward[node] >= middle
+            count += lattice.backward[node] >= middle
             node = lattice.sibling[node]
         low, high = (middle, high) if count > _BEAM else (low, middle)
     kept, count, node = -1, 0, lattice.first[step]
     while node >= 0:
-        following, weight = lattice.sibling[node], lattice.forward[node]
-        if weight > high or (weight >= low and count < _BEAM):
+        following, promise = lattice.sibling[node], lattice.backward[node]
+        if promise > high or (promise >= low and count < _BEAM):
             lattice.sibling[node], kept, count = kept, node, count + 1
         node = following
-    return kept
+    return kept, best * margin
 
 
 @subkernel

@@ -15,8 +15,9 @@ def propose(
     pairs: Pairs,
     bounds: Indices,
     rows: Indices,
-    fusion: float,
     sizes: Indices,
+    distinctness: float,
+    fusion: float,
     constancy: float,
     found: Ids,
     scores: Floats,
@@ -24,8 +25,8 @@ def propose(
     """Fill `found` with (form, sense) pairs that go together, and return how many there are.
 
     Form `f` is in the pairs `rows[bounds[f]:bounds[f + 1]]`. Where `n` of its `m` pairs have a
-    sense of `k` values, the score is `(n - 1)³ / (m - 1)² · fusion^(k - 1)`. A single value that
-    is in `s = sizes[sense]` pairs scores at least `constancy · (n - 1)⁵ / (s - 1)⁴`.
+    sense of `k` values, the score is `distinctness · (n - 1)³ / (m - 1)² · fusion^(k - 1)`. A
+    single value in `s = sizes[sense]` pairs scores at least `constancy · (n - 1)⁵ / (s - 1)⁴`.
     """
     together = np.zeros(len(pairs.masks), np.int32)
     seen, score = np.empty(len(pairs.masks) + 1, np.int32), np.empty(len(pairs.masks))
@@ -47,7 +48,9 @@ def propose(
         for kind in range(kinds):
             n, together[seen[kind]] = together[seen[kind]] - 1.0, 0
             size, recall = pairs.sizes[seen[kind]], n / max(1, sizes[seen[kind]] - 1)
-            share = max((n / others) ** 2, constancy * recall**4 if size == 1 else 0.0)
+            share = max(
+                distinctness * (n / others) ** 2, constancy * recall**4 if size == 1 else 0.0
+            )
             score[kind] = n * share * discount[size]
             best = max(best, score[kind])
         floor, above = best * _WEAKEST * fusion / 2, kinds + _SENSES_OF_A_FORM
