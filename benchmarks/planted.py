@@ -28,9 +28,18 @@ class Planted(NamedTuple):
         unseen = (np.random.default_rng(seed).permutation(len(first)) < share * len(first))[copies]
         return self.take(np.flatnonzero(~unseen)), self.take(np.flatnonzero(unseen))
 
+    def share_of(self, read: Meanings) -> float:
+        """The share of the cells that `read` has right."""
+        return float((cells(read) == cells(self.meanings)).mean())
+
     def shuffled(self, seed: int = 0) -> "Planted":
         order = np.random.default_rng([seed, 3]).permutation(len(self.meanings))
         return Planted(self.corpus, self.meanings.take(order))
+
+
+def cells(meanings: Meanings) -> np.ndarray:
+    columns = zip(meanings.values, meanings.codes.T, strict=True)
+    return np.column_stack([np.array(values)[codes] for values, codes in columns])
 
 
 def plant(

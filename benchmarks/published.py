@@ -27,9 +27,9 @@ class Instance(NamedTuple):
         return 2 * len(found & self.truth) / (len(found) + len(self.truth))
 
 
-def csar(path: Path) -> list[Instance]:
+def csar(path: Path, chosen: slice = slice(None)) -> list[Instance]:
     with gzip.open(path) as lines:
-        return [_instance(**json.loads(line)) for line in lines]
+        return [_instance(**json.loads(line)) for line in list(lines)[chosen]]
 
 
 def _instance(name: str, observations: list, morphemes: list) -> Instance:

@@ -89,14 +89,14 @@ def _bits(masks: Indices, width: int) -> Mask:
 
 
 def _mend_slips(forms: list[tuple[str, ...]], senses: Ids, counts: Floats | Indices) -> Indices:
-    """For each entry, itself, or the far commoner one of its sense that is one edit away."""
+    """For each entry, itself, or the far commoner one of its sense that it is a slip for."""
     intended = np.arange(len(forms))
     common: defaultdict[int, list[int]] = defaultdict(list)
     for entry in np.argsort(-counts, kind="stable").tolist():
         for other in common[senses[entry]]:
             if counts[entry] > _SLIP_SHARE * counts[other]:
                 break
-            if _one_edit_apart(forms[entry], forms[other]):
+            if _one_edit_apart(forms[entry], forms[other]) or _is_end(forms[entry], forms[other]):
                 intended[entry] = other
                 break
         if intended[entry] == entry:
@@ -108,6 +108,11 @@ def _one_edit_apart(one: tuple[str, ...], other: tuple[str, ...]) -> bool:
     short, long = sorted((one, other), key=len)
     at = next((i for i, symbol in enumerate(short) if symbol != long[i]), len(short))
     return short[at + (len(short) == len(long)) :] == long[at + 1 :]
+
+
+def _is_end(part: tuple[str, ...], form: tuple[str, ...]) -> bool:
+    """Whether this is what is left of a form on one side of a wrong symbol."""
+    return part in (form[: len(part)], form[-len(part) :])
 
 
 def _dictionary_order(meanings: Meanings, values: Ids, counts: Indices) -> Indices:

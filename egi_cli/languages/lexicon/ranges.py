@@ -45,7 +45,8 @@ def _cuts(column: Floats, features: Mask) -> tuple[float, ...]:
     n_log_n = np.arange(len(sums)) * np.log2(np.arange(len(sums)).clip(1))
 
     def bits(first: Indices, last: Indices) -> Floats:
-        ones, size = sums[last] - sums[first], (last - first)[:, None]
+        ones: Indices = sums[last] - sums[first]
+        size = (last - first)[:, None]
         return n_log_n[size] - n_log_n[ones] - n_log_n[size - ones]
 
     cuts: list[float] = []

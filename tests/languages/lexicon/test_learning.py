@@ -2,22 +2,17 @@ import numpy as np
 import pytest
 
 from benchmarks import planted, published
-from benchmarks.planted import plant
+from benchmarks.planted import cells, plant
 from egi_cli import lexicon, translate, unsegment
 from egi_cli.core.errors import EgiError
 
 
-def cells(meanings):
-    columns = zip(meanings.values, meanings.codes.T, strict=True)
-    return np.column_stack([np.array(values)[codes] for values, codes in columns])
-
-
 def accuracy(found, unseen):
-    return (cells(translate(found, unseen.corpus)) == cells(unseen.meanings)).mean()
+    return unseen.share_of(translate(found, unseen.corpus))
 
 
 @pytest.mark.parametrize("language", planted.COMPOSITIONAL)
-@pytest.mark.parametrize(("size", "values"), [(600, (5,) * 4), (100, (4,) * 3)])
+@pytest.mark.parametrize(("size", "values"), [(600, (5,) * 4), (100, (4,) * 3), (200, (3,) * 12)])
 def test_a_planted_lexicon_is_found_and_translates_new_combinations(language, size, values):
     seen, unseen = plant(language, size, values, seed=100).hold_out()
     found = lexicon(*seen)
@@ -129,7 +124,7 @@ def test_pairs_past_the_sample_are_aligned_too(monkeypatch):
 def test_continuous_attributes_are_cut_into_ranges():
     x = np.random.default_rng(0).permutation(np.linspace(0.001, 0.999, 400))
     messages = [f"x{int(4 * value)} {row % 3}" for row, value in enumerate(x)]
-    found = lexicon(messages, {"x": x, "n": np.arange(400) % 3}, bins=4)
+    found = lexicon(messages, {"x": x, "n": np.arange(400) % 3})
     assert [e.meaning["x"] for e in found.entries[:4]] == [
         "..0.25",
         "0.25..0.5",
@@ -188,5 +183,7 @@ def test_the_stems_of_a_human_language(shared):
 
 
 def test_csars_benchmark(shared):
-    instances = published.csar(shared / "corpora/lexicon/csar-procedural.jsonl.gz")[1::16]
+    instances = published.csar(
+        shared / "corpora/lexicon/csar-procedural.jsonl.gz", slice(1, None, 16)
+    )
     assert np.mean([each.f1(lexicon(each.corpus, each.meanings)) for each in instances]) > 0.9
