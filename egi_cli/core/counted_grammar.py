@@ -80,8 +80,13 @@ class CountedGrammar:
 
     @cached_property
     def phrasal_labels(self) -> Mask:
-        """For each label, whether it has any rule that is not lexical."""
-        return np.bincount(self.lhs[~self.lexical], minlength=self.labels) > 0
+        """For each label, whether it can cover several symbols. The others are classes of them."""
+        phrasal = np.bincount(self.lhs[self.arities > 1], minlength=self.labels) > 0
+        unary = (self.arities == 1) & ~self.lexical
+        parents, children = self.lhs[unary], self.rhs[self.offsets[:-1][unary]]
+        while (reached := phrasal[children] & ~phrasal[parents]).any():
+            phrasal[parents[reached]] = True
+        return phrasal
 
     @cached_property
     def label_counts(self) -> Floats:

@@ -14,7 +14,7 @@ _SLACK = 10.0  # bits that an accepted result may lose, on average
 _FIRST_PRESSURES = (0.3, 0.6, 1.0)
 _PRESSURES = (0.0, 0.3, 1.0, 2.0)
 _REPARSE_FIRST = 0.35  # how often a kick is followed by reparsing, before the descent can undo it
-_MOST_GROWTH, _SPARE_RULES = 3, 200  # a kick that makes more rules than this is given up
+_MOST_GROWTH, _SPARE_RULES = 3, 200  # a kick is given up if, even merged, it has more rules
 _MOST_ROUNDS = 6  # of descent and reparsing, after one kick
 _CATCHING_UP = 3  # a round goes on if this many more like it would reach the present grammar
 _ODDS = np.array(list(KICKS.values())) / sum(KICKS.values())
@@ -68,8 +68,11 @@ class Climb:
         grammar = kick(self._kicks)
         tokens = len(self._reparser.sample.corpus.tokens)
         self._own_work += 300 + tokens * (0.3 if kick is Kicks.split else 0.04)
-        swollen = len(grammar) > _MOST_GROWTH * len(self._current) + _SPARE_RULES
-        if swollen or not has_shape(grammar, self.side):
+        most_rules = _MOST_GROWTH * len(self._current) + _SPARE_RULES
+        if len(grammar) > most_rules:
+            self._own_work += 2 * len(grammar.rhs)
+            grammar = merge(grammar, self.side)
+        if len(grammar) > most_rules or not has_shape(grammar, self.side):
             return self._current
         if kick is Kicks.ban or self._rng.random() < _REPARSE_FIRST:
             grammar = self._reparser.reparse(grammar, self._rng.choice(_PRESSURES[:2]))

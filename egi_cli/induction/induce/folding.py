@@ -93,13 +93,13 @@ def inline_gains(grammar: CountedGrammar) -> Floats:
     saved = np.where(rules == 1, width + 1 - uses * (width - 1), siblings + 2 - rules * siblings)
     emits = np.bincount(grammar.lhs, grammar.lexical, labels) > 0
     possible = ((rules == 1) | (uses == 1)) & (uses > 0) & ~(emits & (siblings > 0))
-    return np.where(possible, saved * grammar.label_bits + label_price(grammar), -np.inf)
+    return np.where(possible, saved * grammar.label_bits - label_price(grammar, -1), -np.inf)
 
 
-def label_price(grammar: CountedGrammar) -> float:
-    """What one more label adds to the cost of writing all the others."""
+def label_price(grammar: CountedGrammar, more: int = 1) -> float:
+    """What having `more` labels adds to the cost of writing the present rules."""
     written = len(grammar.rhs) + len(grammar) - np.count_nonzero(grammar.lexical) + 2
-    return float(written * math.log2(1 + 1 / grammar.labels))
+    return float(written * math.log2(max(grammar.labels + more, 1) / grammar.labels))
 
 
 def pooling(first: Floats, second: Floats) -> Floats:
@@ -150,6 +150,7 @@ class Folds:
         widths = np.append(widths, (last - places)[suffixes])
         if side is not None:
             allowed = open_places(grammar, side)[starts if side == "first" else starts + widths - 1]
+            allowed |= widths == 1  # a class may stand anywhere
             starts, widths = starts[allowed], widths[allowed]
 
         powers, inverses = _powers(1 << len(places).bit_length())

@@ -101,7 +101,8 @@ class Kicks:
         return self._parses.inlined(np.isin(self._parses.rules, self._choose("rule", gains)))
 
     def inline_label(self) -> CountedGrammar:
-        gains = np.where(self._grammar.phrasal_labels, 0, -np.inf)
+        gains = np.full(self._grammar.labels, -np.inf)
+        gains[self._grammar.lhs[~self._grammar.lexical]] = 0
         gains[START] = -np.inf
         return self._parses.inlined(np.isin(self._labels, self._choose("label", gains)))
 

@@ -93,7 +93,7 @@ class LowRankGrammar:
         emits = np.ascontiguousarray(draw(labels, len(shares)).T) * leaning
         self._shares = shares.astype(np.float32)
         self._counts = [draw(1, labels)[0], emits, draw(labels, slots), draw(2 * slots, labels)]
-        self._weights = _normalise(*self._counts)
+        self.weights = _normalise(*self._counts)
         self._chart = self._empty_chart(0)
 
     def step(self, tokens: Ids, lengths: Indices, rate: float) -> Floats:
@@ -107,7 +107,7 @@ class LowRankGrammar:
         rates = rate, rate * seen / (seen + _HALF_TRUSTED), rate, rate
         for running, new, own_rate in zip(self._counts, counts, rates, strict=True):
             running += own_rate * (new - running)
-        self._weights = _normalise(*self._counts)
+        self.weights = _normalise(*self._counts)
         return nats
 
     def expected_counts(self, tokens: Ids, lengths: Indices) -> tuple[list[Singles], Floats]:
@@ -120,7 +120,7 @@ class LowRankGrammar:
         picks = chart.outer_labels[wide].T @ chart.slots[wide]
         takes = chart.outer_children[: wide.stop].T @ chart.labels[: wide.stop]
         gradients = starts, emits, picks, takes
-        return [g * w for g, w in zip(gradients, self._weights, strict=False)], nats
+        return [g * w for g, w in zip(gradients, self.weights, strict=False)], nats
 
     def parse(self, corpus: Corpus) -> Treebank:
         """The binary trees with the most expected brackets, each with its likeliest label."""
@@ -146,8 +146,8 @@ class LowRankGrammar:
         if spans.rows[-1, -1] > len(self._chart.exponents):
             self._chart = self._empty_chart(2 * spans.rows[-1, -1])
         nats = np.empty(len(lengths))
-        starts, emits = np.zeros_like(self._weights.starts), np.zeros_like(self._weights.emits)
-        inside_outside(self._weights, spans, self._chart, nats, starts, emits)
+        starts, emits = np.zeros_like(self.weights.starts), np.zeros_like(self.weights.emits)
+        inside_outside(self.weights, spans, self._chart, nats, starts, emits)
         return spans, nats, starts, emits
 
     def _empty_chart(self, rows: int) -> Chart:

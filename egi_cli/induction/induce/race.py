@@ -62,12 +62,12 @@ class Race:
     def shorten(self, proposals: list[Proposal]) -> list[Proposal]:
         """Run ever fewer climbs for ever longer. Returns where each has got to, the best first."""
         limit = _HOPELESS_START * min(each.grammar.bits for each in proposals)
-        climbs = [self._climb(each) for each in proposals if each.grammar.ddl < limit]
+        climbs = [self._climb(each) for each in proposals if each.grammar.ddl <= limit]
         field = climbs
         for units, size, margin in _HEATS:
             hopes = self._advance("Shortening the proposals", field, units)
             order, bar = np.argsort(hopes.round(3), kind="stable"), margin * min(map(_bits, field))
-            field = [field[i] for i in order[:size] if hopes[i] < bar]
+            field = [field[i] for i in order[:size] if hopes[i] <= bar]
 
         # In the final the leader runs beside a climb that is catching up, or else its own twin.
         for lap in range(1, _OVERTIME * self._laps + 1):

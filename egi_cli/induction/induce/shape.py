@@ -25,7 +25,7 @@ def open_places(grammar: CountedGrammar, side: Side) -> Mask:
 
 
 def has_shape(grammar: CountedGrammar, side: Side) -> bool:
-    """Whether only preterminals stand away from the side."""
+    """Whether only classes of single symbols stand away from the side."""
     if side is None:
         return True
     closed = grammar.rhs[~open_places(grammar, side)]

@@ -153,7 +153,7 @@ def becomes_loop(contexts: Contexts, rule: Any, gone: int, kept: int) -> bool:
     if rule.end - rule.start != 3:
         return False
     parent, child = contexts.slots[rule.start + 1].label, contexts.slots[rule.start + 2].label
-    return min(parent, child) == min(gone, kept) and max(parent, child) == max(gone, kept)
+    return (kept if parent == gone else parent) == (kept if child == gone else child)
 
 
 @subkernel
