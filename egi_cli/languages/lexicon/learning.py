@@ -19,12 +19,14 @@ from egi_cli.core.numeric import ABSENT, Names, remark_on_bins
 from egi_cli.core.progress import Progress, silent
 from egi_cli.languages.lexicon.entries import collect
 from egi_cli.languages.lexicon.evidence import assess
+from egi_cli.languages.lexicon.habits import FEW_ATTRIBUTES
 from egi_cli.languages.lexicon.pairs import number_pairs
 from egi_cli.languages.lexicon.ranges import with_ranges
 from egi_cli.languages.lexicon.training import find_pieces
 
 _SAMPLE = 4000
 _SAMPLE_SYMBOLS = 150_000
+_WIDE_SAMPLE_SYMBOLS = 20_000  # with many attributes, where a symbol costs far more
 _PAIRS_FOR_A_VALUE = 10
 
 
@@ -110,5 +112,8 @@ def _values(meanings: Meanings) -> Ids:
 def _sample_size(corpus: Corpus, meanings: Meanings) -> int:
     """How many distinct pairs to learn from; the rest are aligned once, at the end."""
     most_values = max(len(np.unique(codes)) for codes in meanings.codes.T)
-    wanted = max(_SAMPLE, _PAIRS_FOR_A_VALUE * most_values)
+    wanted = _SAMPLE
+    if len(meanings.attributes) > FEW_ATTRIBUTES:
+        wanted = min(wanted, int(_WIDE_SAMPLE_SYMBOLS / corpus.lengths.mean()))
+    wanted = max(wanted, _PAIRS_FOR_A_VALUE * most_values)
     return min(len(corpus), wanted, int(_SAMPLE_SYMBOLS / corpus.lengths.mean()))

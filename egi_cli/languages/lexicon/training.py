@@ -40,11 +40,11 @@ class _Start(NamedTuple):
     """Whether attributes on which no position depends are taken to go unsaid."""
 
 
-# For words anywhere, for one form a value in a fixed order, and for
+# For one form a value in a fixed order, for words anywhere, and for
 # languages that leave values unsaid or say them twice.
 _STARTS = (
-    _Start(),
     _Start(by_position=True, distinctness=0.0, constancy=1.0),
+    _Start(),
     _Start(
         by_position=True,
         fusion=0.01,
