@@ -28,6 +28,7 @@ from egi_cli.game.run import train_game as train_game
 from egi_cli.game.settings import GameSettings as GameSettings
 from egi_cli.game.settings import Stopping as Stopping
 from egi_cli.induction.bmm import label_bmm as label_bmm
+from egi_cli.induction.induce import induce as induce
 from egi_cli.induction.refine import refine as refine
 from egi_cli.languages.baselines import baseline as baseline
 from egi_cli.languages.conversion import convert as convert

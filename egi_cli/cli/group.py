@@ -9,7 +9,7 @@ from egi_cli import __version__
 SECTIONS = {
     "Languages": ["train-game", "extract", "convert", "split", "baseline", "segment"],
     "Trees": ["parse-ccl", "parse-diora", "parse-branching", "parse-pcfg"],
-    "Grammars": ["label-bmm", "refine", "sample"],
+    "Grammars": ["induce", "label-bmm", "refine", "sample"],
     "Meanings": ["lexicon", "translate", "interpret"],
     "Results": ["evaluate", "compare", "draw", "summarize", "analyze"],
 }
