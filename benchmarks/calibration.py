@@ -1,182 +1,193 @@
-"""How often the verdict of `egi analyze` is right, on languages whose structure is known.
+"""How often the verdicts of `egi analyze` are right, on languages whose structure is known.
 
-    python -m benchmarks.calibration [FAMILY...]
+    python -m benchmarks.calibration [syntax] [meaning] [baselines] [--keep FOLDER]
 
-Prints a line for each language and then the counts for docs/analyze.md; fails on a missed target.
+Prints a line for each language and then the tables of docs/analyze.md; fails on a missed target.
+The thresholds were set on seeds under 100. `--keep` saves the grammars, and reuses those it has.
 """
 
+import argparse
+import os
 import sys
 import tempfile
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple, get_args
 
-import numpy as np
-
-from benchmarks.harness import Skipped, reference
+from benchmarks import languages, planted
 from egi_cli.core.corpus import Corpus
 from egi_cli.core.progress import silent
-from egi_cli.formats.files import Text
-from egi_cli.formats.grammar import parse_grammar
-from egi_cli.formats.messages import read_messages
-from egi_cli.languages.baselines import BASELINES, random_messages
-from egi_cli.languages.sampling import sample
-from egi_cli.languages.structured import structured
-from egi_cli.study.language import Language, study_language
-from egi_cli.study.runs import StudySettings
-from egi_cli.study.trials import Workers
-from egi_cli.study.verdict import Verdict
+from egi_cli.core.threads import thread_count
+from egi_cli.formats.grammar import read_grammar, write_grammar
+from egi_cli.induction.induce import induce_rivals
+from egi_cli.languages.baselines import BASELINES
+from egi_cli.languages.splits import split
+from egi_cli.measures.independence import without_padding
+from egi_cli.study.judging.syntax import POWER, Syntax, SyntaxVerdict
+from egi_cli.study.judging.usage import Usage
+from egi_cli.study.meaning import judge_meaning
+from egi_cli.study.running.ladder import Ladder, Pool
+from egi_cli.study.running.samples import Messages, Sample, draw_as_sent
+from egi_cli.study.running.steps import StepCache
+from egi_cli.study.settings import StudySettings
 
-CLAIMS = (*BASELINES, "hierarchy")
-# Symbols, the lengths of messages, and how many are sent. Languages take these in turn.
-_SIZES = [
-    (6, [5], 300),
-    (13, [5], 1000),
-    (10, [4], 100),
-    (8, [3, 4, 5, 6, 7], 500),
-    (27, [10], 1000),
-    (27, [3], 600),
-    (6, [10], 2000),
-    (4, [6], 150),
-]
-# Symbols, the length of a string, strings, and how many are sent.
-_MEMORISED = [
-    (10, 8, 8, 600),
-    (6, 10, 30, 2000),
-    (20, 8, 50, 4000),
-    (13, 6, 200, 2000),
-    (13, 6, 300, 9000),
-    (27, 10, 200, 4000),
-]
-_NESTING = """
-TOP -> NP VP [1.0]
-NP -> D N [0.6] | D A N [0.25] | D N PP [0.15]
-VP -> V NP [0.6] | V NP PP [0.2] | V [0.1] | S C TOP [0.1]
-PP -> P NP [1.0]
-"""
-_WORDS = {"D": 3, "N": 12, "A": 5, "V": 8, "P": 3, "S": 2, "C": 1}
+_FIRST_SEED = 100
+_FINITE_STATE_SIZES = [300, 1000, 2000] * 3 + [300, 1000, 5000, 5000]
+_HIERARCHICAL_SIZES = [2000] * 5 + [300] * 3 + [1000] * 2 + [5000]
+_MEANING_SIZES = [300, 1000, 2000, 5000] * 3
+_MEANING_SPACES = [(5, 5, 5, 5), (8, 8, 8), (4, 6, 3, 5, 4)]
+_LADDER_SIZES = [300, 1000] * 5
+_HIERARCHY = ("phrases", "recursion")
 
 
-class Family(NamedTuple):
-    """Languages by number, and for some claims the fewest and the most that may get it."""
+class Case(NamedTuple):
+    family: Callable[..., Any]
+    size: int
+    seed: int
 
-    make: Callable[[int], Corpus]
-    languages: int
-    targets: dict[str, tuple[int, int]]
-
-
-def uniform(number: int) -> Corpus:
-    rng, symbols, lengths = _start(number)
-    return random_messages(list(map(str, range(symbols))), lengths, rng)
+    def __str__(self) -> str:
+        return f"{self.family.__name__}-{self.size}-{self.seed}"
 
 
-def slots(number: int) -> Corpus:
-    """Each position has its own uneven distribution, and ignores the others."""
-    rng, symbols, lengths = _start(number)
-    slot = rng.dirichlet(np.full(symbols, 0.7), (lengths.max(), 1))
-    return _chains(np.repeat(slot, symbols, axis=1), lengths, rng)
+Outcomes = dict[Case, Sequence[str]]
+"""What was claimed for each language."""
 
 
-def markov(number: int) -> Corpus:
-    """Each symbol depends on the one before it, by one sparse table."""
-    rng, symbols, lengths = _start(number)
-    lengths = np.tile(lengths, 3)  # since most will be repeats
-    table = rng.dirichlet(np.full(symbols, 0.15), symbols)
-    return _chains(np.repeat([table], lengths.max(), axis=0), lengths, rng)
+def judge_syntax(corpus: Corpus, keep: Path | None = None, effort: float = 1.0) -> SyntaxVerdict:
+    """The verdict of `egi analyze`, without the rest of a study. `keep` is its grammars' folder."""
+    spoken = without_padding(corpus)
+    messages = spoken.take(draw_as_sent(spoken, StudySettings())[0])
+    files = [keep / name for name in ("induced.pcfg", "finite-state.pcfg")] if keep else []
+    if files and all(map(Path.exists, files)):
+        free, finite = map(read_grammar, files)
+    else:
+        free, finite = (found.grammar for found in induce_rivals(messages, effort=effort))
+        for grammar, file in zip((free, finite), files, strict=False):
+            file.parent.mkdir(parents=True, exist_ok=True)
+            write_grammar(grammar, file)
+    return SyntaxVerdict(messages, free, finite, Usage.of(corpus))
 
 
-def memorised(number: int) -> Corpus:
-    """Up to a few hundred random strings, sent over and over with one symbol in ten redrawn."""
-    rng = np.random.default_rng(number)
-    symbols, length, strings, sent = _MEMORISED[number]
-    messages = rng.choice(rng.integers(symbols, size=(strings, length)), sent)
-    noise = rng.integers(symbols, size=messages.shape)
-    return Corpus.from_messages(np.where(rng.random(messages.shape) < 0.1, noise, messages))
-
-
-def nested(number: int) -> Corpus:
-    """Sentences of a small English-like grammar whose phrases recur and nest."""
-    words = [f"{c} -> '{c}{i}' [{1 / n}]" for c, n in _WORDS.items() for i in range(n)]
-    grammar = parse_grammar(Text("nested", [*_NESTING.splitlines(), *words]))
-    return sample(grammar, 1000, seed=number)
-
-
-FAMILIES = {
-    "uniform": Family(uniform, 40, dict.fromkeys(BASELINES, (0, 2))),
-    "slots": Family(slots, 8, {"positional": (0, 0)}),
-    "markov": Family(markov, 8, {"markov": (0, 0)}),
-    "memorised": Family(memorised, len(_MEMORISED), {"hierarchy": (0, 0)}),
-    "nested": Family(nested, 2, {}),
-    "structured": Family(
-        lambda number: structured(27, (5, 10)[number], count=2500).messages,
-        2,
-        {"positional": (2, 2)},
-    ),
-    "paper": Family(
-        lambda number: read_messages(reference(f"corpora/paper/V27L10s{number}_full.txt")),
-        3,
-        {"positional": (3, 3)},
-    ),
-}
-
-
-def judge(corpus: Corpus) -> Verdict:
-    """The verdict of `egi analyze` with its defaults, without the report."""
+def beaten_baselines(corpus: Corpus) -> list[str]:
     with tempfile.TemporaryDirectory() as folder:
-        language = Language("language", corpus, Path(folder))
-        return study_language(language, StudySettings(), Workers(None, silent)).verdict
+        messages = Messages.write(split(corpus).induction, Path(folder, "induction.txt"))
+        sample = Sample("language", StepCache(Path(folder)), StudySettings(), messages)
+        comparisons = Ladder(sample, True, Pool(None, silent)).comparisons(corpus)
+    return [comparison.baseline for comparison in comparisons if comparison.beaten]
 
 
-def claims(verdict: Verdict) -> list[str]:
-    return [*verdict.beats, *["hierarchy"] * verdict.hierarchy]
+def in_processes(work: Callable[[Any], Any], jobs: Iterable[Any]) -> Iterator[Any]:
+    """Like `map`, with one core for each job."""
+    with ProcessPoolExecutor(thread_count(), initializer=_use_one_core) as pool:
+        yield from pool.map(work, jobs)
 
 
-def _start(number: int) -> tuple[np.random.Generator, int, np.ndarray]:
-    rng = np.random.default_rng([number, 99])
-    symbols, lengths, messages = _SIZES[number % len(_SIZES)]
-    return rng, symbols, rng.choice(lengths, messages)
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    lines = [header, ["---"] * len(header), *rows]
+    print("", *(f"| {' | '.join(map(str, line))} |" for line in lines), "", sep="\n", flush=True)
 
 
-def _chains(tables: np.ndarray, lengths: np.ndarray, rng: np.random.Generator) -> Corpus:
-    """Messages in which `tables[position, symbol before]` is the next symbol's distribution."""
-    columns = [rng.integers(tables.shape[1], size=len(lengths))]
-    for table in tables:
-        columns.append(rng.multinomial(1, table[columns[-1]]).argmax(axis=1))
-    rows = np.column_stack(columns[1:])
-    return Corpus.from_messages(row[:length] for row, length in zip(rows, lengths, strict=True))
+def syntax(keep: Path | None) -> Iterator[tuple[str, bool]]:
+    finite = _cases(languages.FINITE_STATE, _FINITE_STATE_SIZES)
+    nested = _cases(languages.HIERARCHICAL, _HIERARCHICAL_SIZES)
+    said = _run(partial(_syntax_of, keep), [*finite, *nested], [*get_args(Syntax), "None"])
+
+    def claimed(cases: Iterable[Case], kinds: Sequence[str] = _HIERARCHY) -> tuple[int, int]:
+        found = [said[case][0] in kinds for case in cases]
+        return sum(found), len(found)
+
+    power, alarms = (
+        {n: claimed(c for c in cases if c.size == n) for n in POWER} for cases in (nested, finite)
+    )
+    rows = [[f"{n:,}", *("{} of {}".format(*table[n]) for table in (power, alarms))] for n in POWER]
+    print_table(["Messages", "Hierarchy found", "False alarms"], rows)
+    layered = [case for case in nested if case.family is languages.layered]
+    memorised = claimed((c for c in finite if c.family is languages.memorised), ["templates"])
+    yield "hierarchy for at most 1% of finite-state ones", claimed(finite)[0] <= 0.01 * len(finite)
+    yield "hierarchy for 90% of hierarchical ones", power[2000][0] >= 0.9 * power[2000][1]
+    yield "no recursion in fixed layers", not claimed(layered, ["recursion"])[0]
+    yield "templates for 90% of memorised ones", memorised[0] >= 0.9 * memorised[1]
+    yield "the power that verdicts quote is the one measured", power == POWER
 
 
-def _count_claims(name: str) -> Counter[str]:
-    made: Counter[str] = Counter()
-    for number in range(FAMILIES[name].languages):
-        verdict = judge(FAMILIES[name].make(number))
-        made.update(claims(verdict))
-        savings = (f"{c.saved / c.mean:.1%}" for c in verdict.comparisons)
-        figures = f"{verdict.usage.distinct} distinct; saves {' '.join(savings)}"
-        print(
-            f"{name} {number}: {figures}; parser {verdict.parser_saving:.1%};",
-            *claims(verdict),
-            flush=True,
-        )
-    return made
+def meaning(_: Path | None) -> Iterator[tuple[str, bool]]:
+    positive = _cases(planted.COMPOSITIONAL, _MEANING_SIZES)
+    negative = _cases([planted.holistic, planted.untrained, planted.unrelated], _MEANING_SIZES)
+    kinds = ["none", "holistic", "partial", "compositional", "None"]
+    said = _run(_meaning_of, [*positive, *negative], kinds)
+    found, false = (
+        sum("compositional" in said[c] for c in cases) for cases in (positive, negative)
+    )
+    yield "compositional for 95% of planted ones", found >= 0.95 * len(positive)
+    yield "compositional for no other", not false
 
 
-def main(names: list[str]) -> int:
-    rows, missed = [["family", "languages", *CLAIMS], ["---"] * (2 + len(CLAIMS))], []
-    for name in names or FAMILIES:
-        try:
-            made = _count_claims(name)
-        except Skipped as reason:
-            print(f"{name}: skipped, {reason}")
-            continue
-        rows.append([name, str(FAMILIES[name].languages), *(str(made[c]) for c in CLAIMS)])
-        targets = FAMILIES[name].targets.items()
-        missed += [f"{name}, {c}" for c, (low, high) in targets if not low <= made[c] <= high]
-    print(*(f"| {' | '.join(row)} |" for row in rows), sep="\n")
-    print(*(f"MISSED: {target}" for target in missed), sep="\n")
-    return bool(missed)
+def baselines(_: Path | None) -> Iterator[tuple[str, bool]]:
+    own = {languages.uniform: "random", languages.slots: "positional", languages.markov: "markov"}
+    said = _run(_baselines_of, _cases(own, _LADDER_SIZES), BASELINES)
+    yield (
+        "at most one language beats its own kind",
+        sum(own[c.family] in said[c] for c in said) <= 1,
+    )
+
+
+def _cases(families: Iterable[Callable[..., Any]], sizes: Sequence[int]) -> list[Case]:
+    families = list(families)
+    return [Case(f, size, seed) for seed, size in enumerate(sizes, _FIRST_SEED) for f in families]
+
+
+def _run(judge: Callable[[Case], list[str]], cases: list[Case], claims: Sequence[str]) -> Outcomes:
+    """Judge each language, and print how many of each family get each claim."""
+    said: Outcomes = {}
+    for case, outcome in zip(cases, in_processes(judge, cases), strict=True):
+        said[case] = outcome
+        print(case, *outcome, flush=True)
+    tried = Counter(case.family.__name__ for case in cases)
+    made = Counter((case.family.__name__, claim) for case in cases for claim in said[case])
+    rows = [
+        [name, count, *(made[name, claim] for claim in claims)] for name, count in tried.items()
+    ]
+    print_table(["Languages", "Tried", *claims], rows)
+    return said
+
+
+def _syntax_of(keep: Path | None, case: Case) -> list[str]:
+    verdict = judge_syntax(case.family(case.size, case.seed), keep and keep / str(case))
+    return [str(verdict.kind), f"saves {verdict.saving:.1%}"]
+
+
+def _meaning_of(case: Case) -> list[str]:
+    """A third of the languages have 3% of their symbols wrong."""
+    turn = (case.seed - _FIRST_SEED) // 4
+    values, noise = _MEANING_SPACES[case.seed % 3], 0.03 * (turn == 2)
+    return [
+        str(judge_meaning(*planted.plant(case.family, case.size, values, noise, case.seed)).kind)
+    ]
+
+
+def _baselines_of(case: Case) -> list[str]:
+    return beaten_baselines(case.family(case.size, case.seed))
+
+
+def _use_one_core() -> None:
+    os.environ["OMP_NUM_THREADS"] = "1"
+
+
+def main() -> bool:
+    parts = {part.__name__: part for part in (syntax, meaning, baselines)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="|".join(parts))
+    parser.add_argument("--keep", type=Path, metavar="FOLDER")
+    given = parser.parse_args()
+    if not set(given.parts) <= set(parts):
+        parser.error(f"the parts are {', '.join(parts)}")
+    targets = [target for name in given.parts or parts for target in parts[name](given.keep)]
+    print(*(f"{'met' if met else 'MISSED'}: {target}" for target, met in targets), sep="\n")
+    return not all(met for _, met in targets)
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1:]))
+    sys.exit(main())

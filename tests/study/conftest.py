@@ -2,7 +2,7 @@ import pytest
 
 from egi_cli.languages.structured import structured
 from egi_cli.study.analysis import analyze
-from egi_cli.study.runs import StudySettings
+from egi_cli.study.settings import StudySettings
 
 
 @pytest.fixture(scope="session")
@@ -15,5 +15,5 @@ def study(language, tmp_path_factory):
     return analyze(
         language,
         tmp_path_factory.mktemp("study"),
-        settings=StudySettings(replicates=3, search="paper"),
+        settings=StudySettings(replicates=3, search="paper", effort=0.05),
     )

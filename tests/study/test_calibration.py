@@ -1,29 +1,30 @@
-"""A few small languages of each kind; benchmarks/calibration.py measures the rates."""
+"""A few small languages of each kind, searched briefly; benchmarks/calibration.py has the rates."""
 
 import pytest
 
-from benchmarks.calibration import claims, judge, markov, memorised, slots, uniform
-from egi_cli.languages.structured import structured
+from benchmarks import languages
+from benchmarks.calibration import beaten_baselines, judge_syntax
 
 
-@pytest.mark.parametrize("number", [2, 7])
-def test_a_uniform_language_beats_nothing(number):
-    assert claims(judge(uniform(number))) == []
+@pytest.mark.parametrize(
+    ("family", "seed", "kind"),
+    [
+        (languages.uniform, 200, "none"),
+        (languages.slots, 200, "none"),
+        (languages.padded, 201, "none"),
+        (languages.markov, 1, "finite-state"),
+        (languages.words, 200, "finite-state"),
+        (languages.words, 201, "finite-state"),
+        (languages.memorised, 200, "templates"),
+        (languages.layered, 200, "phrases"),
+        (languages.arithmetic, 200, "recursion"),
+        (languages.mirror, 200, "recursion"),
+    ],
+)
+def test_each_kind_of_language_gets_its_verdict(family, seed, kind):
+    assert judge_syntax(family(400, seed), effort=0.2).kind == kind
 
 
-def test_independent_slots_show_order_and_no_more():
-    assert claims(judge(slots(0))) == ["random", "shuffled"]
-
-
-def test_a_markov_language_does_not_beat_its_own_kind():
-    assert claims(judge(markov(3)))[-1] == "positional"
-
-
-def test_memorised_strings_show_order_but_no_hierarchy():
-    made = claims(judge(memorised(0)))
-    assert "shuffled" in made
-    assert "hierarchy" not in made
-
-
-def test_a_structured_language_beats_positional():
-    assert "positional" in claims(judge(structured(27, 5, count=300).messages))
+def test_languages_do_not_beat_baselines_of_their_own_kind():
+    assert beaten_baselines(languages.uniform(100, 200)) == []
+    assert beaten_baselines(languages.slots(150, 1)) == ["random", "shuffled"]

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from egi_cli.core.corpus import Corpus
-from egi_cli.study.predictors import simple_models
+from egi_cli.study.judging.predictors import simple_models
 
 
 def test_each_model_reaches_the_entropy_that_it_can_see():

@@ -62,10 +62,10 @@ def test_bad_options_are_refused(options, problem):
 def test_rows_of_analyze_count_each_cheapest_grammar(study):
     results = read_results(study.folder / "results.csv")
     (bits,) = summarize(results, measures=["bits_per_message"])
-    verdict = study.languages[0].verdict
-    assert (bits.runs, bits.mean) == (1, verdict.score)
+    (summary,) = study.summary()
+    assert (bits.runs, bits.mean) == (1, summary["bits_per_message"])
     assert {kind: test.value for kind, test in bits.tests.items()} == pytest.approx(
-        {comparison.baseline: comparison.mean for comparison in verdict.comparisons}
+        {kind: each["bits_per_message"] for kind, each in summary["baselines"].items()}
     )
 
 

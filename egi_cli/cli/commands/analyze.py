@@ -2,18 +2,17 @@
 
 import os
 import shlex
-from collections.abc import Iterator
+from collections.abc import Callable, Sequence
+from itertools import cycle
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, TypeVar
 
 import click
 from click.core import ParameterSource
 
 from egi_cli.cli import options, splitting
 
-if TYPE_CHECKING:
-    from egi_cli.formats.tables import Table
-    from egi_cli.study.records import Study
+Value = TypeVar("Value")
 
 
 @click.command("analyze")
@@ -26,10 +25,35 @@ if TYPE_CHECKING:
     help="The folder for the report and all other files. Run again to resume.",
 )
 @click.option(
+    "--meanings",
+    type=options.INPUT_FILE,
+    multiple=True,
+    help="Test whether the parts of messages stand for these. Give it once, or for each file.",
+)
+@click.option(
+    "--control",
+    type=options.INPUT_FILE,
+    multiple=True,
+    help="Set this language beside it, such as the untrained sender's. Once, or for each file.",
+)
+@click.option(
+    "--trees",
+    type=options.INPUT_FILE,
+    multiple=True,
+    help="Also search from these trees of the messages, and score them. Once, or for each file.",
+)
+@click.option(
+    "--effort",
+    type=click.FloatRange(0, 1000, min_open=True),
+    default=1.0,
+    metavar="X",
+    help="How hard to search for the grammar, as in induce; 0.1 is a quick look.",
+)
+@click.option(
     "--parser",
     type=click.Choice(["ccl", "diora"]),
     default="ccl",
-    help="Whose trees to try, beside flat, left- and right-branching ones.",
+    help="Whose trees to compare with the baselines', beside flat and branching ones.",
 )
 @options.search
 @click.option(
@@ -44,16 +68,12 @@ if TYPE_CHECKING:
 @click.option(
     "--group",
     metavar="REGEX",
-    help="Average the files in whose names this finds the same text; '' makes one group.",
+    help="Average and compare the files in whose names this finds the same text; '' is one group.",
 )
 @click.option(
-    "--meanings",
-    type=options.INPUT_FILE,
-    multiple=True,
-    help="Also relate the grammar to these meanings. Give it once, or once for each file.",
-)
-@click.option(
-    "--segment", is_flag=True, help="Also join symbols into words, and induce from those."
+    "--segment",
+    is_flag=True,
+    help="Also join symbols into words, and relate those to the meanings.",
 )
 @click.option("--refine", is_flag=True, help="Also refine the grammar, to predict better.")
 @click.option(
@@ -71,15 +91,17 @@ def command(
     out: Path,
     group: str | None,
     meanings: tuple[str, ...],
+    control: tuple[str, ...],
+    trees: tuple[str, ...],
     jobs: int | None,
     report_format: str,
     **settings: Any,
 ) -> None:
-    """Say whether a language has syntax, with a report.
+    """Say whether a language is compositional, and what grammar it takes.
 
-    Splits each file, induces grammars and evaluates them, then does the same for random,
-    shuffled, positional and Markov baselines. A language beats a baseline when its grammar and
-    messages together take clearly fewer bits to write down.
+    The parts mean something if a lexicon can read the messages of meanings that it has never seen.
+    There is hierarchy if a grammar with phrases is clearly shorter than any finite-state one
+    found. The language is also compared with random, shuffled, positional and Markov baselines.
 
     MESSAGES may be any files that `egi convert` reads without options, such as EGG's; meanings
     that they hold are used too.
@@ -90,11 +112,13 @@ def command(
     \b
     Examples:
       egi analyze messages.txt --out study/
+      egi analyze messages.txt --meanings meanings.csv --control untrained.txt --out study/
       egi analyze runs/*.txt --group 'V\\d+L\\d+' --out study/
-      egi analyze messages.txt --meanings meanings.csv --segment --refine --out study/
     """
-    if len(meanings) not in (0, 1, len(messages)):
-        raise click.UsageError(f"give --meanings once, or once for each of {len(messages)} files")
+    for option, files in (("--meanings", meanings), ("--control", control), ("--trees", trees)):
+        if len(files) not in (0, 1, len(messages)):
+            each = f", or once for each of {len(messages)} files" * (len(messages) > 1)
+            raise click.UsageError(f"give {option} once{each}")
     if jobs:
         os.environ["OMP_NUM_THREADS"] = str(jobs)  # so that no single step takes more either
 
@@ -102,6 +126,7 @@ def command(
     from egi_cli.cli.tables import write_report
     from egi_cli.formats.foreign.conversion import convert
     from egi_cli.formats.meanings import read_meanings
+    from egi_cli.formats.treebank import read_treebank
     from egi_cli.study.names import group_of, input_names
 
     names = input_names(messages)
@@ -110,27 +135,39 @@ def command(
         if group is None
         else {n: group_of(group, n, m) for n, m in zip(names, messages, strict=True)}
     )
-    read = [convert(file, meanings=False if meanings else None) for file in messages]
-    corpora = {name: corpus for name, (corpus, _) in zip(names, read, strict=True)}
-    tables = [read_meanings(file) for file in meanings] if meanings else [r.meanings for r in read]
-    described = zip(names, tables * len(names) if len(tables) == 1 else tables, strict=True)
+    read = _read_each(names, messages, lambda f: convert(f, meanings=False if meanings else None))
+    tables = _read_each(names, meanings, read_meanings)
+    controls = _read_each(names, control, lambda file: convert(file, meanings=None))
+    treebanks = _read_each(names, trees, read_treebank)
 
     from egi_cli.study.analysis import analyze
-    from egi_cli.study.runs import StudySettings
+    from egi_cli.study.reporting.tables import terminal_tables
+    from egi_cli.study.settings import StudySettings
 
     with progress_bar() as progress:
         study = analyze(
-            corpora,
+            {name: corpus for name, (corpus, _) in read.items()},
             out,
             settings=StudySettings(**settings),
-            meanings={name: table for name, table in described if table},
+            meanings=tables or {name: table for name, (_, table) in read.items() if table},
             groups=groups,
+            trees=treebanks,
+            control={name: corpus for name, (corpus, _) in controls.items()},
+            control_meanings={name: table for name, (_, table) in controls.items() if table},
             jobs=jobs,
             command=_command_line(),
             progress=progress,
         )
     rows = study.results if report_format == "csv" else study.summary()
-    write_report(rows, list(_tables(study)), report_format, "-")
+    write_report(rows, list(terminal_tables(study)), report_format, "-")
+
+
+def _read_each(
+    names: Sequence[str], files: Sequence[str], read: Callable[[str], Value]
+) -> dict[str, Value]:
+    """What each language has of an option that is given never, once, or once for each."""
+    values = {file: read(file) for file in dict.fromkeys(files)}
+    return {name: values[file] for name, file in zip(names, cycle(files))}
 
 
 def _command_line() -> str:
@@ -145,22 +182,3 @@ def _command_line() -> str:
             for value in values:
                 words += [option] if value is True else [option, str(value)]
     return shlex.join([*words, "--out", "DIR"])
-
-
-def _tables(study: "Study") -> Iterator["Table"]:
-    from egi_cli.formats.tables import Table
-    from egi_cli.study import evidence, wording
-
-    several = len(study.languages) > 1
-    for findings in study.languages:
-        verdict = findings.verdict
-        remarks = [[wording.headline(verdict)], *([f"- {c}"] for c in wording.caveats(verdict))]
-        yield Table(f"{findings.name}: {evidence.size(verdict.usage)}", [], remarks)
-        if not several:
-            yield from [evidence.baselines_table(findings)] * bool(verdict.comparisons)
-            yield evidence.grammar_table(findings)
-            yield from findings.extensions.tables
-    if several:
-        yield evidence.overview_table(study.languages)
-    yield from evidence.group_tables(study.statistics)
-    yield Table(f"The report is {study.folder / 'report.html'}", [], [])

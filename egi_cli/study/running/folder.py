@@ -18,7 +18,7 @@ _Owned = dict[str, str | None]
 
 
 @contextlib.contextmanager
-def claim(out: Path, paths: Sequence[Path]) -> Iterator[None]:
+def hold_folder(out: Path, paths: Sequence[Path]) -> Iterator[None]:
     """Be the only study in `out`, with the right to replace these files and folders in it."""
     names = [path.relative_to(out).as_posix() for path in paths]
     _check_ownership(out, names)  # first without the lock, so that a refusal leaves no trace

@@ -1,0 +1,1 @@
+"""A finished study, for programs, for the terminal and as a page."""
