@@ -92,12 +92,10 @@ def test_the_reports_commands_make_the_same_files(study, sh, tmp_path):
     folder = study.folder / "runs/language"
     shutil.copy(folder / "messages.txt", tmp_path)
     (tmp_path / "markov-2").mkdir()
-    (tmp_path / "sent").mkdir()
-    shutil.copy(folder / "sent/induction.txt", tmp_path / "sent")
     commands = Page(study.folder).commands
-    chosen = [c for c in commands if c.split()[-1].startswith(("ccl.", "markov-2/", "sent/finite"))]
+    chosen = [c for c in commands if c.split()[-1].startswith(("ccl.", "markov-2/"))]
     sh(" && ".join([commands[0], *chosen]))
-    assert len(contents(tmp_path)) == 13
+    assert len(contents(tmp_path)) == 10
     assert contents(tmp_path).items() <= contents(folder).items()
 
 

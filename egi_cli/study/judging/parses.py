@@ -45,10 +45,13 @@ class Parses:
         """The bits that the phrasal rules save over choosing each position's class by itself."""
         trees, corpus = self.trees, self.trees.corpus
         nodes = np.flatnonzero(~self._phrasal[self._rules])
-        nodes = nodes[np.diff(trees.token_spans()[0][nodes], prepend=-1) > 0]  # the highest
+        tokens, highest = np.unique(trees.token_spans()[0][nodes], return_index=True)
+        classes = self.counted.labels + corpus.tokens.astype(np.int64)  # a bare symbol is its own
+        classes[tokens] = self.counted.lhs[self._rules[nodes[highest]]]
         lengths = corpus.lengths.repeat(corpus.lengths)
-        slots = lengths * lengths.max() + trees.starts[nodes]
-        cells = slots * self.counted.labels + self.counted.lhs[self._rules[nodes]]
+        positions = np.arange(len(lengths)) - corpus.offsets[:-1].repeat(corpus.lengths)
+        slots = lengths * lengths.max() + positions
+        cells = slots * (classes.max() + 1) + classes
         by_slots = _bits(corpus.lengths) + _bits(cells) - _bits(slots)
         return by_slots - float(self._choice_bits.sum())
 
