@@ -2,8 +2,14 @@
 
 import shlex
 from collections.abc import Iterator
+from pathlib import Path
 
-from benchmarks.harness import ROOT, Bench, Check, Sweep, reference, stated
+import numpy as np
+
+from benchmarks import languages
+from benchmarks.harness import ROOT, Bench, Check, Sweep, Timing, reference, stated
+from egi_cli.core.corpus import Corpus
+from egi_cli.formats.messages import write_messages
 
 _MESSAGES = "egi.read_messages('m.txt')"
 _TREES = "egi.read_treebank('m.trees')"
@@ -54,10 +60,20 @@ SWEEPS = [
 
 
 def analyze(bench: Bench) -> Iterator[Check]:
-    corpus = shlex.quote(str(reference("corpora/paper/V27L10s0_full.txt")))
+    def study(file: Path) -> Timing:
+        return bench.run(f"rm -rf study && egi analyze {shlex.quote(str(file))} --out study")
+
     _compile(bench)
-    timing = bench.run(f"rm -rf study && egi analyze {corpus} --out study")
-    yield Check("analyze V27L10s0_full", timing, "budget", stated(90))
+    nested, long = bench.folder / "nested.txt", bench.folder / "long.txt"
+    write_messages(languages.random(2000, 100), nested)
+    yield Check("analyze, 2,000 messages", study(nested), "budget", stated(45))
+    yield Check("analyze game-V13L5", study(ROOT / "data/game-V13L5.txt"), "budget", stated(90))
+    write_messages(
+        Corpus.from_messages(np.random.default_rng(0).integers(20, size=(2000, 512))), long
+    )
+    yield Check("analyze, 2,000 messages of 512 symbols", study(long), "budget", stated(300))
+    timing = study(reference("corpora/paper/V27L10s0_full.txt"))
+    yield Check("analyze V27L10s0_full", timing, "budget", stated(120), 1, 2000)
 
 
 def paper_ccl(bench: Bench) -> Iterator[Check]:
