@@ -1,7 +1,7 @@
 # The experiments of "The Grammar of Emergent Languages" (van der Wal et al. 2020), as rules over
 # egi's small commands. docs/paper.md describes them. Copy this file for a sweep of your own.
 #
-#   make -f paper/Makefile paper CORPORA=dir       all three experiments, with both parsers
+#   make -f paper/Makefile paper CORPORA=dir       all three experiments, by every method
 #   make -f paper/Makefile paper-ccl CORPORA=dir   the main study, with CCL alone
 #
 # CORPORA holds the paper's files, such as V13L5s0_orig.txt, _eval.txt and _full.txt, and
@@ -13,6 +13,8 @@ OUT ?= out/paper
 PARSERS ?= ccl diora
 # `paper`, `best` or both.
 SEARCHES ?= paper
+# For `egi induce`, which needs no parser: `any`, `finite-state`, both or neither.
+SHAPES ?= any
 # The language that the second experiment draws pools from, their sizes, and a seed for each draw.
 POOLED ?= V27L10s0
 POOL_SIZES ?= 500 1000 2000 4000 8000
@@ -34,14 +36,14 @@ SHUFFLED := $(addsuffix -shuffled,$(call published,shuf))
 POOLS := $(if $(filter $(POOLED),$(EMERGENT)),$(foreach n,$(POOL_SIZES),$(DRAWS:%=pool$n-s%)))
 pair = $(if $(filter-out $1,$2),$(firstword $(sort $1 $2))+$(lastword $(sort $1 $2)))
 PAIRS := $(sort $(foreach a,$(POOLS),$(foreach b,$(POOLS),$(call pair,$a,$b))))
-METHODS := $(foreach search,$(SEARCHES),$(PARSERS:%=$(search)/%))
+METHODS := $(foreach search,$(SEARCHES),$(PARSERS:%=$(search)/%)) $(SHAPES:%=induce/%)
 
 LANGUAGES := $(OUT)/languages
 # $(call each,FOLDER,NAMES): the result of each name under each method.
 each = $(foreach method,$(METHODS),$(patsubst %,$(OUT)/$1/$(method)/%.json,$2))
 MAIN := $(call each,results,$(EMERGENT) $(RANDOM) $(SHUFFLED) $(STRUCTURED))
 SUITABILITY := $(STRUCTURED:%=$(OUT)/truth/%.json) \
-  $(foreach parser,$(PARSERS),$(STRUCTURED:%=$(OUT)/brackets/$(parser)/%.json))
+  $(foreach trees,$(PARSERS) $(SHAPES),$(STRUCTURED:%=$(OUT)/brackets/$(trees)/%.json))
 CONSISTENCY := $(call each,results,$(POOLS)) $(call each,consistency,$(PAIRS))
 MEASURES := gdl total_dl induction_ddl held_out_ddl induction_ddl_to_gdl held_out_ddl_to_gdl \
   held_out_coverage overgeneration preterminals terminals preterminal_groups group_generators \
@@ -59,7 +61,7 @@ JOBS = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc 2>/dev/null || getconf _
 paper:
 	@$(MAKE) --no-print-directory -f $(THIS) $(JOBS) all-experiments
 paper-ccl:
-	@$(MAKE) --no-print-directory -f $(THIS) $(JOBS) main-study PARSERS=ccl
+	@$(MAKE) --no-print-directory -f $(THIS) $(JOBS) main-study PARSERS=ccl SHAPES=
 
 # Tables and figures ---------------------------------------------------------------------------
 
@@ -128,6 +130,15 @@ part = $(word $1,$(subst /, ,$2))
 $(OUT)/grammars/%.pcfg: $(OUT)/trees/$$(call part,2,$$*)/$$(*F).trees
 	@mkdir -p $(@D)
 	$(EGI) label-bmm $< --search $(call part,1,$*) -o $@
+
+# Here the trees come with the grammar: grammars/induce/SHAPE/LANGUAGE and trees/SHAPE/LANGUAGE.
+define induce
+$$(OUT)/grammars/induce/$1/%.pcfg $$(OUT)/trees/$1/%.trees: $$(LANGUAGES)/%/induction.txt
+	@mkdir -p $$(OUT)/grammars/induce/$1 $$(OUT)/trees/$1
+	$$(EGI) induce $$< --shape $1 --trees-out $$(OUT)/trees/$1/$$*.trees \
+	  -o $$(OUT)/grammars/induce/$1/$$*.pcfg
+endef
+$(foreach shape,$(SHAPES),$(eval $(call induce,$(shape))))
 
 evaluate = $(EGI) evaluate $< --induction $(LANGUAGES)/$(*F)/induction.txt \
   $(addprefix --held-out ,$(call held-out,$(*F))) $(addprefix --language ,$(call whole,$(*F))) \

@@ -2,7 +2,8 @@
 
     python paper/tables.py main-study|suitability|consistency FOLDER RESULT...
 
-A row's name is its path, such as `paper/ccl/V13L5s0`: the search, the parser and the language.
+A row's name is its path, such as `paper/ccl/V13L5s0`: the search, the trees and the language.
+The trees are a parser's or, after `induce`, a shape.
 """
 
 import re
@@ -50,7 +51,7 @@ def main_study(results: Results, folder: Path) -> Iterator[str]:
                 for s in statistics
             ]
             yield f"`{measure}`\n"
-            yield _table(["search", "parser", "language", "emergent", *_BASELINES], rows)
+            yield _table(["search", "trees", "language", "emergent", *_BASELINES], rows)
 
     shared = []
     for name in sorted(results, key=_order):
@@ -79,7 +80,7 @@ def suitability(results: Results, folder: Path) -> Iterator[str]:
         classes = f"{len(found & true)} of {len(true)}", mixed
         size = language.removesuffix("-structured")
         rows.append([search, parser, size, *classes, *map(percent, shares)])
-    header = ["search", "parser", "language", "true classes found", "mixed", "bracket F1"]
+    header = ["search", "trees", "language", "true classes found", "mixed", "bracket F1"]
     yield _table([*header, "held-out coverage"], rows)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from benchmarks import corpora
-from benchmarks.harness import ROOT, Bench, Check, Sweep, reference, stated
+from benchmarks.harness import ROOT, Bench, Check, Growth, Sweep, reference, stated
 from egi_cli.core.corpus import Corpus
 from egi_cli.formats.messages import write_messages
 
@@ -19,6 +19,8 @@ def start_up(bench: Bench) -> Iterator[Check]:
 
 def ccl(bench: Bench) -> Iterator[Check]:
     paper = reference("corpora/paper")
+    timing = bench.time(f"egi parse-ccl {paper}/V6L5s0_orig.txt")
+    yield Check("parse-ccl, 913 messages", timing, "original, -O2", stated(0.06), 0)
     timing = bench.time(f"egi parse-ccl {paper}/V27L10s0_orig.txt")
     yield Check("parse-ccl, 9,538 messages", timing, "original, -O2", stated(0.9))
     bench.run(f"cat {paper}/V27L10s?_full.txt > m.txt")
@@ -36,15 +38,15 @@ def bmm(bench: Bench) -> Iterator[Check]:
         yield Check(f"{command}, V27 L10", timing, "budget", stated(budget), 1, 500)
 
 
-def bmm_growth(bench: Bench) -> Iterator[Check]:
+def bmm_growth(bench: Bench) -> Iterator[Growth]:
     for size in 10_000, 100_000:
         write_messages(corpora.distinct(size), bench.folder / "m.txt")
         bench.run(f"egi parse-ccl m.txt -o {size}.trees")
     for search in "paper", "best":
         command = f"label-bmm --search {search}"
         small, large = (bench.time(f"egi {command} {size}.trees") for size in (10_000, 100_000))
-        job = f"{command}, 100,000 distinct messages"
-        yield Check(job, large, "20 runs on 10,000", 20 * small.seconds, 1, 2000)
+        job = f"{command}, 100,000 distinct messages against 10,000"
+        yield Growth(job, large, small, 20, 2000)
 
 
 def size_many_lines(bench: Bench) -> Iterator[Check]:
@@ -55,6 +57,11 @@ def size_many_lines(bench: Bench) -> Iterator[Check]:
 def size_longer_messages(bench: Bench) -> Iterator[Check]:
     corpus, _ = corpora.language(10_000, length=35, spread=5)
     yield _pipe(bench, corpus, "10,000 messages of about 35 symbols", 60)
+
+
+def size_many_longer_messages(bench: Bench) -> Iterator[Check]:
+    corpus = corpora.distinct(40_000, length=30)
+    yield _pipe(bench, corpus, "40,000 distinct messages of 30 symbols", 60, 1000)
 
 
 def size_longest_messages(bench: Bench) -> Iterator[Check]:
@@ -83,6 +90,7 @@ TARGETS = [
     bmm_growth,
     size_many_lines,
     size_longer_messages,
+    size_many_longer_messages,
     size_longest_messages,
     size_many_symbols,
 ]

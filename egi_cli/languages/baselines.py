@@ -5,14 +5,14 @@ Each has one message, of the same length, for each distinct message of the corpu
 """
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Literal, get_args
 
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike, NDArray
 
-from egi_cli.core.arrays import Ids, Indices, Mask, offsets_of
+from egi_cli.core.arrays import Ids, Indices, Mask, offsets_of, rows_by_length
 from egi_cli.core.coercion import CorpusLike, Symbol, Symbols, as_corpus
 from egi_cli.core.corpus import Corpus
 from egi_cli.core.errors import EgiError, quote
@@ -60,8 +60,8 @@ def baseline(
         )
     rng = np.random.default_rng([seed, 1 + BASELINES.index(kind)])
     tokens = np.empty_like(language.tokens)
-    for cells in _cells_by_length(language):
-        block = language.tokens[cells]
+    for rows, block in rows_by_length(language.tokens, language.offsets):
+        cells = language.offsets[rows, None] + np.arange(block.shape[1])
         if kind == "random":
             tokens[cells] = distinct_digits([len(corpus.symbols)] * cells.shape[1], len(cells), rng)
         elif kind == "shuffled":
@@ -96,13 +96,6 @@ def digits_of(numbers: Indices, radices: Sequence[int]) -> _Block:
     for column in reversed(range(len(radices))):
         numbers, digits[:, column] = np.divmod(numbers, radices[column])
     return digits
-
-
-def _cells_by_length(corpus: Corpus) -> Iterator[Indices]:
-    """For each length, where in `corpus.tokens` its messages are, as a matrix."""
-    lengths = corpus.lengths
-    for length in np.flatnonzero(np.bincount(lengths)):
-        yield corpus.offsets[:-1][lengths == length, None] + np.arange(length)
 
 
 def _shuffle(block: _Block, rng: Generator) -> _Block:

@@ -2,12 +2,11 @@
 
 import math
 from collections.abc import Sequence
-from itertools import chain
 
 import numpy as np
 from numpy.random import Generator
 
-from egi_cli.core.arrays import Ids, Indices, offsets_of
+from egi_cli.core.arrays import Ids, Indices, offsets_of, rows_by_length
 from egi_cli.core.corpus import Corpus
 from egi_cli.languages.baselines import digits_of, random_messages
 
@@ -33,15 +32,12 @@ def draw_outside(
     """
     frequencies = np.bincount(lengths)
     sizes = np.flatnonzero(frequencies).tolist()
-    tokens = [corpus.tokens_in(symbols) for corpus in known]
-    taken = [
-        set(
-            chain.from_iterable(
-                _known_keys(*pair, size) for pair in zip(known, tokens, strict=True)
-            )
-        )
-        for size in sizes
-    ]
+    by_size: dict[int, set[bytes]] = {size: set() for size in sizes}
+    for corpus in known:
+        wanted = np.isin(corpus.lengths, sizes)
+        for _, messages in rows_by_length(corpus.tokens_in(symbols), corpus.offsets, wanted):
+            by_size[messages.shape[1]].update(_keys(messages[messages.min(axis=1) >= 0]))
+    taken = list(by_size.values())
     free = [1 - len(keys) / len(symbols) ** size for size, keys in zip(sizes, taken, strict=True)]
     weights = frequencies[sizes] * free
     if not count or not weights.any():
@@ -83,12 +79,6 @@ def _draw(
 
 def _unknown(messages: Ids, known: set[bytes]) -> Ids:
     return messages[[key not in known for key in _keys(messages)]]
-
-
-def _known_keys(corpus: Corpus, tokens: Ids, length: int) -> list[bytes]:
-    """The keys of a corpus's messages that have this length and no foreign symbol."""
-    messages = tokens[np.repeat(corpus.lengths == length, corpus.lengths)].reshape(-1, length)
-    return _keys(messages[messages.min(axis=1) >= 0])
 
 
 def _keys(messages: Ids) -> list[bytes]:

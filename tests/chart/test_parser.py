@@ -177,3 +177,27 @@ def test_the_original_toolkits_grammar_agrees_with_nltk(shared):
     oracle = nltk.ViterbiParser(grammar.to_nltk())
     expected = [bits(next(oracle.parse(message)).prob()) for message in corpus]
     assert ChartParser(grammar).best_bits(corpus) == pytest.approx(expected, abs=1e-9)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_new_weights_give_what_a_new_parser_would(seed):
+    grammar, corpus = random_grammar(seed), all_messages("ab", 5)
+    factors = np.random.default_rng(seed).choice([0, 0.3, 1], len(grammar), p=[0.1, 0.4, 0.5])
+    weights, parser = grammar.probabilities * factors, ChartParser(grammar)
+    before = parser.inside_bits(corpus)
+    kept, fresh = parser.reweighted(weights), ChartParser(replace(grammar, probabilities=weights))
+    assert kept.best_bits(corpus) == pytest.approx(fresh.best_bits(corpus))
+    assert kept.best_counts(corpus)[0] == pytest.approx(fresh.best_counts(corpus)[0])
+    assert kept.expected_counts(corpus)[0] == pytest.approx(fresh.expected_counts(corpus)[0])
+    assert np.array_equal(parser.inside_bits(corpus), before)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_parses_keep_their_rule_numbers(seed):
+    grammar, corpus = random_grammar(seed), all_messages("abc", 4)
+    trees, rules = ChartParser(grammar).best_derivations(corpus)
+    productions = grammar.to_nltk().productions()
+    parsed = [tree for tree in trees.to_nltk() if tree.label() != "NOPARSE"]
+    expected = [(rule.lhs(), rule.rhs()) for tree in parsed for rule in tree.productions()]
+    assert [(productions[r].lhs(), productions[r].rhs()) for r in rules[rules >= 0]] == expected
+    assert np.count_nonzero(rules < 0) == len(corpus) - len(parsed) > 0

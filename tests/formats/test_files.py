@@ -12,13 +12,13 @@ from egi_cli.formats.files import all_or_none, read_bytes, write_text
 
 MANY = "yes 1 2 3 | head -n 100000 > many.txt;"
 WRITE_HALF = """
-import sys
+import time
 from egi_cli.formats.files import atomic_output
 with atomic_output("out") as stream:
     stream.write(b"half")
     stream.flush()
     print("writing", flush=True)
-    sys.stdin.read()
+    while True: time.sleep(0.01)
 """
 
 

@@ -19,7 +19,10 @@ def test_all_experiments_run_and_resume(sh, tmp_path):
         write_messages(corpus, tmp_path / f"corpora/V13L5{name}.txt")
     make = f"{MAKE} CORPORA=corpora PARSERS=ccl POOLED=V13L5s0 POOL_SIZES=200 DRAWS='0 1'"
 
-    assert sh(f"{make} paper").stdout.count("label-bmm") == 5
+    made = sh(f"{make} paper").stdout
+    assert (made.count("label-bmm"), made.count("egi induce")) == (5, 5)
+    assert "| induce | any | V13L5 | 100.0% |" in (tmp_path / "out/main-study.md").read_text()
+    assert "| induce | any | V13L5 |" in (tmp_path / "out/suitability.md").read_text()
     assert "| paper | ccl | V13L5 | 5 of 5 | 0 |" in (tmp_path / "out/suitability.md").read_text()
     assert "| paper | ccl | V13L5 | 100.0% |" in (tmp_path / "out/main-study.md").read_text()
     assert (tmp_path / "out/figures/consistency-paper-ccl.pdf").exists()

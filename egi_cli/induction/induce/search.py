@@ -69,8 +69,11 @@ class Search:
         agreed = any(other.grammar.bits < _AGREED * bits for other in others)
         if agreed or bits > _FLAT * self._templates.bits or self._effort < _QUICK:
             return best
+        # The language is hard. Deep, even layers are one cause: no single move finds the top one.
+        balanced = [Proposal(self._labeller.grammar("balanced"))]
         for size in (size for size in _LARGER if self._affordable(size) >= 2):
-            best = self._part.shorten([best, *self._from_em([(size, None)] * 2)])[0]
+            best = self._part.shorten([best, *balanced, *self._from_em([(size, None)] * 2)])[0]
+            balanced = []
             if best.grammar.bits > _CLEAR_GAIN * bits:
                 break
             bits = best.grammar.bits

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 import torch
 
-from egi_cli.core.arrays import Ids, Indices
+from egi_cli.core.arrays import Ids, Indices, rows_by_length
 from egi_cli.core.corpus import Corpus
 
 # Few enough chart cells to stay in a CPU's cache; enough to keep a GPU busy.
@@ -17,10 +17,7 @@ def by_length(
     corpus: Corpus, symbols: tuple[str, ...], shortest: int
 ) -> Iterator[tuple[Indices, Ids]]:
     """For each length from `shortest` up, its messages' rows and their tokens (rows, length)."""
-    tokens, lengths = corpus.tokens_in(symbols), corpus.lengths
-    for length in np.unique(lengths[lengths >= shortest]):
-        rows = np.flatnonzero(lengths == length)
-        yield rows, tokens[corpus.offsets[rows, None] + np.arange(length)]
+    return rows_by_length(corpus.tokens_in(symbols), corpus.offsets, corpus.lengths >= shortest)
 
 
 def shards(tokens: Ids, device: torch.device) -> list[Indices]:

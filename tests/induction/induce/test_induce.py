@@ -48,7 +48,7 @@ def test_random_grammars_are_recovered(seed):
 
 def test_a_random_language_is_any_symbols_in_a_row():
     found = induce(np.random.default_rng(0).integers(6, size=(600, 3)), effort=QUICK)
-    assert [str(p) for p in found.grammar.to_nltk().productions()][0] == "TOP -> P1 P1 P1 [1.0]"
+    assert str(found.grammar.to_nltk().productions()[0]) == "TOP -> P1 P1 P1 [1.0]"
     assert len(found.grammar) == 7
 
 
