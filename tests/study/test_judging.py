@@ -60,7 +60,8 @@ def test_nesting_is_what_a_walk_of_the_trees_finds():
 
     def nests(tree, start=0, above=()):
         end = start + len(tree.leaves())
-        if any(label == tree.label() and a < start and end < b for label, a, b in above):
+        within = any(label == tree.label() and a < start and end < b for label, a, b in above)
+        if within and end - start > 1:
             return True
         above, inside = [*above, (tree.label(), start, end)], []
         for child in tree:

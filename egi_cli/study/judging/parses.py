@@ -71,6 +71,7 @@ class Parses:
             levels[nodes] += same
             inside = trees.starts[above] < trees.starts[nodes]
             nested[nodes] |= same & inside & (trees.ends[nodes] < trees.ends[above])
+        nested &= trees.ends - trees.starts > 1
         if not nested.any():
             return None
         sample = Sample(trees.corpus, np.ones(len(self), np.int64))
