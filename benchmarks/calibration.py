@@ -25,18 +25,17 @@ from egi_cli.formats.grammar import read_grammar, write_grammar
 from egi_cli.induction.induce import induce_rivals
 from egi_cli.languages.baselines import BASELINES
 from egi_cli.languages.splits import split
-from egi_cli.measures.independence import without_padding
+from egi_cli.study.judging.meaning import judge_meaning
 from egi_cli.study.judging.syntax import POWER, Syntax, SyntaxVerdict
-from egi_cli.study.judging.usage import Usage
-from egi_cli.study.meaning import judge_meaning
+from egi_cli.study.judging.usage import Usage, padding_of
 from egi_cli.study.running.ladder import Ladder, Pool
 from egi_cli.study.running.samples import Messages, Sample, draw_as_sent
 from egi_cli.study.running.steps import StepCache
 from egi_cli.study.settings import StudySettings
 
 _FIRST_SEED = 100
-_FINITE_STATE_SIZES = [300, 1000, 2000] * 3 + [300, 1000, 5000, 5000]
-_HIERARCHICAL_SIZES = [2000] * 5 + [300] * 3 + [1000] * 2 + [5000]
+_FINITE_STATE_SIZES = [300, 1000, 2000] * 3 + [300, 300, 1000, 5000]
+_HIERARCHICAL_SIZES = [2000] * 5 + [300] * 2 + [1000] * 2 + [5000]
 _MEANING_SIZES = [300, 1000, 2000, 5000] * 3
 _MEANING_SPACES = [(5, 5, 5, 5), (8, 8, 8), (4, 6, 3, 5, 4)]
 _LADDER_SIZES = [300, 1000] * 5
@@ -58,7 +57,7 @@ Outcomes = dict[Case, Sequence[str]]
 
 def judge_syntax(corpus: Corpus, keep: Path | None = None, effort: float = 1.0) -> SyntaxVerdict:
     """The verdict of `egi analyze`, without the rest of a study. `keep` is its grammars' folder."""
-    spoken = without_padding(corpus)
+    spoken = corpus.without(padding_of(corpus)).fill_empty()
     messages = spoken.take(draw_as_sent(spoken, StudySettings())[0])
     files = [keep / name for name in ("induced.pcfg", "finite-state.pcfg")] if keep else []
     if files and all(map(Path.exists, files)):

@@ -18,7 +18,7 @@ from egi_cli.formats.messages import read_messages
 from egi_cli.formats.results import write_results
 from egi_cli.formats.tables import percent
 from egi_cli.measures.independence import independent_bits
-from egi_cli.study.meaning import judge_meaning
+from egi_cli.study.judging.meaning import judge_meaning
 
 
 def judge(folder: Path, file: Path) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from benchmarks import planted, published
 from benchmarks.harness import ROOT, Bench, Check, Growth, Skipped, Sweep, Timing, reference, stated
 from benchmarks.planted import Planted, plant
 from egi_cli import lexicon, translate, write_meanings, write_messages
-from egi_cli.study.meaning import judge_meaning
+from egi_cli.study.judging.meaning import judge_meaning
 
 _CSAR = "corpora/lexicon/csar-procedural.jsonl.gz"
 _MESSAGES, _MEANINGS = "egi.read_messages('m.txt')", "egi.read_meanings('meanings.csv')"

@@ -18,7 +18,7 @@ from egi_cli.study.judging.baselines import Comparison, same_shape_share
 from egi_cli.study.judging.parses import Parses
 from egi_cli.study.judging.prediction import prediction_claim
 from egi_cli.study.judging.syntax import SyntaxVerdict
-from egi_cli.study.judging.usage import Usage
+from egi_cli.study.judging.usage import Usage, padding_of
 
 WORDS = "W: a b | c d e | b b | e a | d c a"
 CLASSES = "D: a | b; N: c | d | e | f; V: g | h | i"
@@ -123,7 +123,7 @@ def test_a_negative_verdict_says_what_could_have_been_found():
     text = f"S: D N V N | V D N N; {CLASSES}"
     few, many = (verdict(text, text, sample(grammar(text), n)) for n in (150, 2000))
     assert "too few to rule hierarchy out" in few.claim(("", "")).caveats[0]
-    assert "With 2,000 messages" in many.claim(("", "")).caveats[0]
+    assert "From 2,000 messages" in many.claim(("", "")).caveats[0]
 
 
 def test_the_verdict_says_when_an_ngram_predicts_better():
@@ -156,6 +156,12 @@ def test_replicates_that_tie_leave_an_uncertainty_of_one_percent(score, beaten):
 def test_collapse(counts, collapsed):
     corpus = Corpus.from_messages([[n] for n, count in enumerate(counts) for _ in range(count)])
     assert Usage.of(corpus).collapsed is collapsed
+
+
+def test_a_rare_symbol_at_an_edge_is_not_padding():
+    messages = [f"{a} {b} {a}" for a in "abc" for b in "abc"]
+    assert padding_of(Corpus.from_messages([*messages, "a c z"])) == []
+    assert padding_of(Corpus.from_messages([f"{m} z" for m in messages])) == ["z"]
 
 
 def test_same_shape_counts_only_trees_that_could_have_differed():

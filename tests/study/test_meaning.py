@@ -8,7 +8,7 @@ from benchmarks import planted, published
 from benchmarks.planted import plant
 from egi_cli import generalisation
 from egi_cli.core.coercion import as_corpus, as_meanings
-from egi_cli.study.meaning import judge_meaning
+from egi_cli.study.judging.meaning import judge_meaning
 
 
 @pytest.mark.parametrize(

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 from egi_cli.formats.tables import MISSING, Table, number, percent
 from egi_cli.study.judging.claim import Claim
+from egi_cli.study.judging.meaning import MeaningVerdict
 from egi_cli.study.judging.syntax import SyntaxVerdict
 from egi_cli.study.judging.usage import Usage
-from egi_cli.study.meaning import MeaningVerdict
 
 _MORE_STRUCTURE, _MORE_COMPOSITIONAL = 0.02, 0.1  # differences that are worded as such
 

@@ -173,7 +173,7 @@ class SyntaxVerdict:
         found, tried = POWER[sizes[-1]]
         short = self.messages.lengths.mean() < _SHORT
         return (
-            f"With {sizes[-1]:,} messages, the test finds hierarchy in {found} of {tried} languages"
+            f"From {sizes[-1]:,} messages, the test finds hierarchy in {found} of {tried} languages"
             f" built to have it{', but their messages are longer than these' * bool(short)}."
         )
 

@@ -6,11 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from egi_cli.core.corpus import Corpus
+from egi_cli.measures.independence import without_padding
 from egi_cli.study.judging.claim import Claim
 from egi_cli.study.wording import count
 
 FEWEST_MESSAGES = 50
 """Distinct ones. A smaller language gets no verdict on its syntax, and no baselines."""
+_PADDED = 0.25  # uses of a symbol for each message
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,13 @@ class Usage:
         return f"{messages}, {self.distinct:,} distinct, of length {lengths}, over {symbols}"
 
 
+def padding_of(corpus: Corpus) -> list[str]:
+    """The symbols that only pad or mark an edge. A rare one may be at an edge by chance."""
+    kept = set(without_padding(corpus).symbols)
+    uses = zip(corpus.symbols, np.bincount(corpus.tokens), strict=True)
+    return [s for s, n in uses if s not in kept and n >= _PADDED * len(corpus)]
+
+
 def usage_claim(usage: Usage, padding: Sequence[str]) -> Claim:
     caveats = []
     if usage.collapsed:
@@ -54,7 +63,7 @@ def usage_claim(usage: Usage, padding: Sequence[str]) -> Claim:
         caveats.append(f"{usage.top_share:.0%} of the messages sent are copies of just {top}.")
     if usage.longest == 1:
         caveats.append("Every message is a single symbol, so there is no order to test.")
-    if padding:
+    if padding and not usage.too_few:
         caveats.append(
             f"The grammars leave out {' and '.join(padding)}, which only"
             f" {'pad or mark' if padding[1:] else 'pads or marks'} the edge of a message."

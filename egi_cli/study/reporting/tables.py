@@ -18,7 +18,7 @@ _AGAINST_BASELINES = (
     "overgeneration",
     "preterminals",
 )
-_LINES, _RULES, _ENTRIES = 16, 8, 6  # shown in the terminal
+_LINES, _ENTRIES = 12, 6  # shown in the terminal
 
 
 def terminal_tables(study: Study) -> Iterator[Table]:
@@ -80,10 +80,8 @@ def baseline_tables(study: Study) -> list[Table]:
 def _grammar_table(findings: Findings) -> Table:
     grammar = findings.verdicts.syntax.free.grammar
     lines = draw(grammar).splitlines()
-    if len(lines) <= _LINES:
-        return Table("The grammar", [], [[line] for line in lines])
-    lines = draw(grammar, count=_RULES).partition("\n\n")[0].splitlines()
-    return Table(f"The commonest of the grammar’s {len(grammar):,} rules", [], [[x] for x in lines])
+    note = f"The report shows more of its {len(grammar):,} rules." * (len(lines) > _LINES)
+    return Table("The grammar", [], [[line] for line in lines[:_LINES]], note=note)
 
 
 def _lexicon_tables(lexicon: Lexicon) -> Iterator[Table]:

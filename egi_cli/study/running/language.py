@@ -20,16 +20,15 @@ from egi_cli.formats.splits import MESSAGE_FILES, write_split
 from egi_cli.languages.lexicon.learning import lexicon
 from egi_cli.languages.segmentation import segment
 from egi_cli.languages.splits import split
-from egi_cli.measures.independence import without_padding
 from egi_cli.measures.interpretation import interpret
 from egi_cli.study.judging.baselines import baselines_claim
 from egi_cli.study.judging.claim import Claim
 from egi_cli.study.judging.control import Verdicts, control_claim
+from egi_cli.study.judging.interpretation import interpretation_claim
+from egi_cli.study.judging.meaning import judge_meaning, meaning_claim
 from egi_cli.study.judging.prediction import prediction_claim
-from egi_cli.study.judging.semantics import interpretation_claim, meaning_claim
 from egi_cli.study.judging.syntax import SyntaxVerdict
-from egi_cli.study.judging.usage import Usage, usage_claim
-from egi_cli.study.meaning import judge_meaning
+from egi_cli.study.judging.usage import Usage, padding_of, usage_claim
 from egi_cli.study.running import extras
 from egi_cli.study.running.ladder import Ladder, Pool, cheapest
 from egi_cli.study.running.methods import Run, run_method
@@ -132,8 +131,8 @@ class _Search:
         self.spoken = everything = Messages.write(corpus, folder / "messages.txt")
         if language.meanings:
             write_meanings(language.meanings, folder / _MEANINGS_FILE)
-        unpadded = without_padding(corpus)
-        self.padding = [symbol for symbol in corpus.symbols if symbol not in set(unpadded.symbols)]
+        self.padding = padding_of(corpus)
+        unpadded = corpus.without(self.padding).fill_empty()
         if self.padding:
             self.spoken = Messages.write(unpadded, folder / "unpadded.txt")
             drops = [word for symbol in self.padding for word in ("--drop", symbol)]

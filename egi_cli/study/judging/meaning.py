@@ -11,6 +11,7 @@ from egi_cli.core.meanings import Meanings
 from egi_cli.core.progress import Progress, silent
 from egi_cli.formats.tables import MISSING, Table, number, percent
 from egi_cli.measures.generalisation import Accuracy, Generalisation, generalisation
+from egi_cli.study.judging.claim import Claim
 
 _WELL = 0.75  # the lift of an attribute that is read well
 _CLEARLY = 0.2  # and of one that is read well above chance
@@ -99,6 +100,24 @@ def verdict_on(found: Generalisation) -> MeaningVerdict:
             sentence += f", but a lexicon only {_rate(unseen, 'unseen combinations')}"
         return MeaningVerdict("holistic", f"{sentence}.", tuple(known), found)
     return MeaningVerdict("none", _nothing(found), (), found)
+
+
+def meaning_claim(verdict: MeaningVerdict | None, slots: bool) -> Claim:
+    """`slots` says whether the language's positions are independent."""
+    if verdict is None:
+        caveat = "Without --meanings, nothing is said on whether the parts mean something."
+        if slots:
+            caveat += " A compositional code with a symbol for each attribute looks like this too."
+        return Claim(caveats=[caveat], figures={"meaning": None})
+    evidence, table = verdict.figures(), verdict.table()
+    kept = {key: evidence.pop(key) for key in ("meaning", "compositionality")}
+    return Claim(
+        "Whether the parts mean something",
+        verdict.sentence,
+        figures=kept | {"meaning_evidence": evidence},
+        columns=kept,
+        tables=[table] if table else [],
+    )
 
 
 def _beating(tests: dict[str, Accuracy | None]) -> dict[str, Accuracy]:

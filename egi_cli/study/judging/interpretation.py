@@ -1,29 +1,10 @@
-"""The claims about meanings: the verdict, and what the parts of a grammar tell."""
+"""What the labels and rules of a grammar tell about the meanings."""
 
 from egi_cli.formats.tables import Table, number, percent
 from egi_cli.measures.interpretation import Interpretation
 from egi_cli.study.judging.claim import Claim
-from egi_cli.study.meaning import MeaningVerdict
 
 _FINDINGS_SHOWN = 2  # for each attribute
-
-
-def meaning_claim(verdict: MeaningVerdict | None, slots: bool) -> Claim:
-    """`slots` says whether the language's positions are independent."""
-    if verdict is None:
-        caveat = "Without --meanings, nothing is said on whether the parts mean something."
-        if slots:
-            caveat += " A compositional code with a symbol for each attribute looks like this too."
-        return Claim(caveats=[caveat], figures={"meaning": None})
-    evidence, table = verdict.figures(), verdict.table()
-    kept = {key: evidence.pop(key) for key in ("meaning", "compositionality")}
-    return Claim(
-        "Whether the parts mean something",
-        verdict.sentence,
-        figures=kept | {"meaning_evidence": evidence},
-        columns=kept,
-        tables=[table] if table else [],
-    )
 
 
 def interpretation_claim(result: Interpretation, over_words: bool) -> Claim:
