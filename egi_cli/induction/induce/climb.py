@@ -6,7 +6,7 @@ import numpy as np
 
 from egi_cli.core.counted_grammar import CountedGrammar
 from egi_cli.induction.induce.descent import LEAST_GAIN, fold_some, inline_some, merge
-from egi_cli.induction.induce.kicks import KICKS, Kicks
+from egi_cli.induction.induce.kicks import KICKS, Kick, Kicks
 from egi_cli.induction.induce.sample import Reparser, Sample
 from egi_cli.induction.induce.shape import Side, has_shape
 
@@ -35,6 +35,7 @@ class Climb:
         self.side, self.steps_without_gain = start.side, 0
         self._rng, self._reparser = rng, Reparser(sample)
         self._kicks: Kicks | None = None
+        self._last_kick: Kick | None = None
         self._settled = False
         self._seen: set[float] = set()
         self._own_work = 0.0
@@ -64,7 +65,9 @@ class Climb:
     def _kick(self) -> CountedGrammar:
         if self._kicks is None:
             self._kicks = Kicks(self._reparser.parses(self._current), self.side, self._rng)
-        kick = list(KICKS)[self._rng.choice(len(KICKS), p=_ODDS)]
+        if self._last_kick is None or self.steps_without_gain:  # a kick that gains is used again
+            self._last_kick = list(KICKS)[self._rng.choice(len(KICKS), p=_ODDS)]
+        kick = self._last_kick
         grammar = kick(self._kicks)
         tokens = len(self._reparser.sample.corpus.tokens)
         self._own_work += 300 + tokens * (0.3 if kick is Kicks.split else 0.04)

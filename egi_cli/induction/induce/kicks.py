@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from egi_cli.core.arrays import Floats, Indices, Mask, row_numbers, totals
+from egi_cli.core.arrays import Floats, Indices, Mask, distinct_rows, row_numbers, totals
 from egi_cli.core.counted_grammar import CountedGrammar
 from egi_cli.core.grammar import START
 from egi_cli.induction.induce.folding import Folds, fold, label_price, pooling
@@ -112,6 +112,13 @@ class Kicks:
         apart = self._grammar.labels + self._parses.rules
         return self._parses.relabelled(np.where(chosen, apart, self._labels))
 
+    def regroup(self) -> CountedGrammar:
+        """Label nodes by their right sides alone, which undoes splits by context."""
+        grammar = self._grammar
+        chosen = self._some_labels(shares=(0.5, 1, 1))[self._labels]
+        apart = grammar.labels + distinct_rows(grammar.rhs, grammar.offsets)[1][self._parses.rules]
+        return self._parses.relabelled(np.where(chosen, apart, self._labels))
+
     def split(self) -> CountedGrammar:
         """Split some labels in two, by EM on the trees as they are."""
         sample = self._parses.sample
@@ -166,8 +173,8 @@ class Kicks:
         left[chosen] = -np.inf
         return chosen
 
-    def _some_labels(self) -> Mask:
-        share = self._rng.choice([0, 0.2, 0.5, 1])
+    def _some_labels(self, shares: tuple[float, ...] = (0, 0.2, 0.5, 1)) -> Mask:
+        share = self._rng.choice(shares)
         chosen = self._rng.random(self._grammar.labels) < share
         chosen[self._rng.integers(len(chosen))], chosen[START] = True, False
         return chosen
@@ -180,7 +187,8 @@ KICKS: dict[Kick, float] = {
     Kicks.inline_rule_at_site: 2,
     Kicks.inline_rule: 1,
     Kicks.inline_label: 1,
-    Kicks.shatter: 1.5,
+    Kicks.shatter: 1,
+    Kicks.regroup: 1,
     Kicks.split: 1.5,
     Kicks.ban: 0.7,
     Kicks.force_fold: 1,

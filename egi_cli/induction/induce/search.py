@@ -69,7 +69,7 @@ class Search:
         agreed = any(other.grammar.bits < _AGREED * bits for other in others)
         if agreed or bits > _FLAT * self._templates.bits or self._effort < _QUICK:
             return best
-        # The language is hard. Deep, even layers are one cause: no single move finds the top one.
+        # The language is hard. Many even layers of phrases are one cause, and many labels another.
         balanced = [Proposal(self._labeller.grammar("balanced"))]
         for size in (size for size in _LARGER if self._affordable(size) >= 2):
             best = self._part.shorten([best, *balanced, *self._from_em([(size, None)] * 2)])[0]
