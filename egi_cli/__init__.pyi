@@ -55,6 +55,7 @@ from egi_cli.parsers.diora.storage import load_diora as load_diora
 from egi_cli.parsers.diora.storage import save_diora as save_diora
 from egi_cli.parsers.diora.training import train_diora as train_diora
 from egi_cli.study.analysis import analyze as analyze
+from egi_cli.study.scoring import score as score
 from egi_cli.study.settings import StudySettings as StudySettings
 from egi_cli.study.summary import summarize as summarize
 

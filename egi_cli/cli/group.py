@@ -11,7 +11,7 @@ SECTIONS = {
     "Trees": ["parse-ccl", "parse-diora", "parse-branching", "parse-pcfg"],
     "Grammars": ["induce", "label-bmm", "refine", "sample"],
     "Meanings": ["lexicon", "translate", "interpret"],
-    "Results": ["evaluate", "compare", "draw", "summarize", "analyze"],
+    "Results": ["evaluate", "compare", "draw", "score", "summarize", "analyze"],
 }
 
 

@@ -76,7 +76,7 @@ def command(
     output: str,
     **choices: Any,
 ) -> None:
-    """Average many results, and test them against baselines.
+    """Average many runs, with curves and tests.
 
     Reads the CSV or JSON rows of `score`, `evaluate`, `compare` or `analyze`, by default from
     standard input, and gives each measure's mean and s.d. in each group of runs. The run is the
