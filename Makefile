@@ -11,9 +11,13 @@ SHELL := bash
 
 demo: .venv/core
 	mkdir -p out
-	$(BIN)/egi parse-ccl data/game-V13L5.txt | $(BIN)/egi label-bmm -o out/demo.pcfg
-	$(BIN)/egi evaluate out/demo.pcfg --induction data/game-V13L5.txt
-	@echo "The grammar is in out/demo.pcfg"
+	$(BIN)/egi induce data/arithmetic.txt -o out/induced.pcfg
+	$(BIN)/egi draw out/induced.pcfg
+	$(BIN)/egi analyze data/shapes.txt --meanings data/shapes.meanings.csv --out out/study
+	$(BIN)/egi parse-ccl data/arithmetic.txt | $(BIN)/egi label-bmm -o out/pipe.pcfg
+	$(BIN)/egi evaluate out/induced.pcfg --induction data/arithmetic.txt
+	$(BIN)/egi evaluate out/pipe.pcfg --induction data/arithmetic.txt
+	@echo "The two grammars are out/induced.pcfg and out/pipe.pcfg; the report is out/study/report.html"
 
 install: .venv/neural
 

@@ -8,7 +8,7 @@ The public names are listed in `__init__.pyi`. Each is imported when it is first
 (X (X a b) d)
 """
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 
 def __getattr__(name: str) -> object:

@@ -31,7 +31,7 @@ from egi_cli.induction.bmm import label_bmm as label_bmm
 from egi_cli.induction.induce import induce as induce
 from egi_cli.induction.refine import refine as refine
 from egi_cli.languages.baselines import baseline as baseline
-from egi_cli.languages.conversion import convert as convert
+from egi_cli.formats.foreign.conversion import convert as convert
 from egi_cli.languages.lexicon.learning import lexicon as lexicon
 from egi_cli.languages.lexicon.translation import translate as translate
 from egi_cli.languages.sampling import sample as sample

@@ -44,10 +44,14 @@ def _load(name: str) -> click.Command:
 def egi() -> None:
     """Find the grammar of a language that neural agents invented.
 
-    Each command is a filter over plain text. A file in brackets defaults to standard input.
+    Start with `analyze`, which says whether a language is compositional and what kind of grammar
+    it takes. `induce` finds the grammar itself, and `lexicon` what the pieces mean. Each command
+    is a filter over plain text; a file in brackets defaults to standard input.
 
     \b
     Examples:
+      egi analyze messages.txt --meanings meanings.csv --out study/
+      egi induce messages.txt | egi draw
+      egi lexicon messages.txt meanings.csv
       egi parse-ccl messages.txt | egi label-bmm > grammar.pcfg
-      egi analyze messages.txt --out study/
     """

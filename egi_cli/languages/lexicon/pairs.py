@@ -51,7 +51,7 @@ def _senses(values: Ids) -> tuple[Indices, Ids, Indices, Ids, Ids]:
     distinct, senses = np.unique(keys, return_inverse=True)
     own = np.empty(len(distinct), np.int64)
     own[senses] = masks
-    counts, leads = np.bitwise_count(own), np.bitwise_count((own & -own) - 1)
+    counts, leads = _count_bits(own), _count_bits((own & -own) - 1)
     return offsets, senses.astype(np.int32), own, counts.astype(np.int32), leads.astype(np.int32)
 
 
@@ -66,3 +66,7 @@ def _subsets(size: int, budget: int) -> Indices:
     chosen += [tuple(range(size))] * (size > 0)
     rows = [[item in subset for item in range(size)] for subset in chosen]
     return np.array(rows, np.int64).reshape(len(chosen), size)
+
+
+def _count_bits(masks: Indices) -> Indices:
+    return np.unpackbits(masks[..., None].view(np.uint8), axis=-1).sum(axis=-1, dtype=np.int64)
