@@ -1,5 +1,6 @@
 """`egi score`"""
 
+import gc
 import logging
 import re
 from collections.abc import Mapping, Sequence
@@ -109,6 +110,7 @@ def command(
                 failures.append(result)
             else:
                 rows.append(result)
+            gc.collect(1)  # a search leaves large arrays in cycles, and `egi` seldom collects
     for failure in failures:
         log.error("error: %s", failure)
     if rows:
