@@ -161,6 +161,7 @@ def test_collapse(counts, collapsed):
 def test_a_rare_symbol_at_an_edge_is_not_padding():
     messages = [f"{a} {b} {a}" for a in "abc" for b in "abc"]
     assert padding_of(Corpus.from_messages([*messages, "a c z"])) == []
+    assert padding_of(Corpus.from_messages([*messages, "a z z"])) == ["z"]
     assert padding_of(Corpus.from_messages([f"{m} z" for m in messages])) == ["z"]
 
 

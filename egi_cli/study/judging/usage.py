@@ -50,10 +50,16 @@ class Usage:
 
 
 def padding_of(corpus: Corpus) -> list[str]:
-    """The symbols that only pad or mark an edge. A rare one may be at an edge by chance."""
-    kept = set(without_padding(corpus).symbols)
-    uses = zip(corpus.symbols, np.bincount(corpus.tokens), strict=True)
-    return [s for s, n in uses if s not in kept and n >= _PADDED * len(corpus)]
+    """The symbols that only pad or mark an edge.
+
+    A rare symbol may be at an edge by chance, so it must also fill messages up to one length.
+    """
+    kept, tokens = set(without_padding(corpus).symbols), corpus.tokens
+    likely = np.bincount(tokens) >= _PADDED * len(corpus)
+    if corpus.lengths.min() == corpus.lengths.max():
+        rows = tokens.reshape(len(corpus), -1)
+        likely[rows[:, 1:][rows[:, 1:] == rows[:, :-1]]] = True
+    return [s for s, pads in zip(corpus.symbols, likely, strict=True) if pads and s not in kept]
 
 
 def usage_claim(usage: Usage, padding: Sequence[str]) -> Claim:
@@ -63,7 +69,7 @@ def usage_claim(usage: Usage, padding: Sequence[str]) -> Claim:
         caveats.append(f"{usage.top_share:.0%} of the messages sent are copies of just {top}.")
     if usage.longest == 1:
         caveats.append("Every message is a single symbol, so there is no order to test.")
-    if padding and not usage.too_few:
+    if padding:
         caveats.append(
             f"The grammars leave out {' and '.join(padding)}, which only"
             f" {'pad or mark' if padding[1:] else 'pads or marks'} the edge of a message."
