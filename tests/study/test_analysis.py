@@ -305,5 +305,6 @@ def test_epochs_sort_naturally_and_give_curves_and_contrasts(tmp_path):
     assert text.index("a-s0-e5") < text.index("a-s0-e10")
     (contrast,) = (c for c in study.contrasts.contrasts if c.measure == "compositionality")
     assert (contrast.group, contrast.step, contrast.difference < -0.5) == ("b", 10, True)
+    assert {statistic.runs for statistic in study.statistics if statistic.measure == "gdl"} == {2}
     assert (tmp_path / "figures/groups/compositionality.pdf").exists()
     assert "curve,a" in (tmp_path / "group-contrasts.csv").read_text()

@@ -20,7 +20,7 @@ from egi_cli.study.running.ladder import Trial, cheapest, distinct_runs
 from egi_cli.study.running.language import Findings
 from egi_cli.study.running.methods import Run
 from egi_cli.study.settings import StudySettings
-from egi_cli.study.summary import Statistic, Summary, summarize
+from egi_cli.study.summary import LAST, Statistic, Summary, summarize
 
 FORMAT_VERSION = 1
 REPORT, RESULTS, SUMMARY, FIGURES = "report.html", "results.csv", "summary.json", "figures"
@@ -61,7 +61,7 @@ class Study:
     def statistics(self) -> list[Statistic]:
         """Means over the languages of each group, and t-tests against their baselines."""
         grouped = [row for row in self.results if row[columns.GROUP]]
-        return summarize(grouped) if grouped else []
+        return summarize(grouped, at=LAST if self._epochs else None) if grouped else []
 
     @cached_property
     def contrasts(self) -> Summary | None:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from egi_cli.core.lexicon import Lexicon
 from egi_cli.formats.drawing import draw
 from egi_cli.formats.tables import MISSING, Table, number, percent
+from egi_cli.study import columns
 from egi_cli.study.reporting.records import REPORT, Study
 from egi_cli.study.running.language import Findings
 from egi_cli.study.summary_tables import statistics_tables, summary_tables
@@ -74,7 +75,8 @@ def contrast_tables(study: Study) -> list[Table]:
 
 def baseline_tables(study: Study) -> list[Table]:
     """Each group against its baselines."""
-    return list(statistics_tables([s for s in study.statistics if s.measure in _AGAINST_BASELINES]))
+    shown = [s for s in study.statistics if s.measure in _AGAINST_BASELINES]
+    return list(statistics_tables(shown, columns.EPOCH))
 
 
 def _grammar_table(findings: Findings) -> Table:
