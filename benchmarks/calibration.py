@@ -35,10 +35,10 @@ from egi_cli.study.settings import StudySettings
 
 _FIRST_SEED = 100
 _FINITE_STATE_SIZES = [300, 1000, 2000] * 3 + [300, 300, 1000, 5000]
-_HIERARCHICAL_SIZES = [2000] * 5 + [300] * 2 + [1000] * 2 + [5000]
+_HIERARCHICAL_SIZES = [2000] * 5 + [300] * 2 + [1000, 5000]
 _MEANING_SIZES = [300, 1000, 2000, 5000] * 3
 _MEANING_SPACES = [(5, 5, 5, 5), (8, 8, 8), (4, 6, 3, 5, 4)]
-_LADDER_SIZES = [300, 1000] * 5
+_LADDER_SIZES = [300, 1000] * 3
 _HIERARCHY = ("phrases", "recursion")
 
 

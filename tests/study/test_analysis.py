@@ -92,10 +92,12 @@ def test_the_reports_commands_make_the_same_files(study, sh, tmp_path):
     folder = study.folder / "runs/language"
     shutil.copy(folder / "messages.txt", tmp_path)
     (tmp_path / "markov-2").mkdir()
+    (tmp_path / "sent").mkdir()
+    shutil.copy(folder / "sent/induction.txt", tmp_path / "sent")
     commands = Page(study.folder).commands
-    chosen = [c for c in commands if c.split()[-1].startswith(("ccl.", "markov-2/"))]
+    chosen = [c for c in commands if c.split()[-1].startswith(("ccl.", "markov-2/", "sent/finite"))]
     sh(" && ".join([commands[0], *chosen]))
-    assert len(contents(tmp_path)) == 10
+    assert len(contents(tmp_path)) == 13
     assert contents(tmp_path).items() <= contents(folder).items()
 
 
@@ -290,11 +292,18 @@ def test_padding_is_not_dependence(tmp_path):
     assert (summary["padding"], summary["syntax"], summary["beats"]) == (["pad"], "none", [])
 
 
+def test_very_long_messages_are_cut_and_it_says_so(tmp_path):
+    corpus = Corpus.from_messages(np.random.default_rng(0).integers(3, size=(4, 400)))
+    (summary,) = analyze(corpus, tmp_path, trees=parse_branching(corpus, "left")).summary()
+    assert "first 64 symbols" in summary["caveats"][-1]
+    assert read_messages(tmp_path / "runs/language/sent/induction.txt").lengths.max() == 64
+
+
 def test_epochs_sort_naturally_and_give_curves_and_contrasts(tmp_path):
     """The first epoch has collapsed, which is cheap to describe but has no structure."""
     kinds = {"a": planted.concatenated, "b": planted.holistic}
     runs = {
-        f"{group}-s{seed}-e{epoch}": planted.plant(kinds[group], 30, (3, 3), seed=seed)
+        f"{group}-s{seed}-e{epoch}": planted.plant(kinds[group], 30, (4, 4), seed=seed)
         for group, seed, epoch in product(kinds, (0, 1), (10, 5))
     }
     corpora = {n: run.corpus if "e10" in n else ["1 1"] * 30 for n, run in runs.items()}

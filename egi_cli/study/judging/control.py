@@ -13,11 +13,12 @@ _MORE_STRUCTURE, _MORE_COMPOSITIONAL = 0.02, 0.1  # differences that are worded 
 
 
 class Verdicts(NamedTuple):
-    """The two answers about one language."""
+    """The two answers about one language, and its `structure` as `score` gives it."""
 
     usage: Usage
     syntax: SyntaxVerdict
     meaning: MeaningVerdict
+    structure: float | None
 
     @property
     def compositionality(self) -> float | None:
@@ -36,7 +37,7 @@ def control_claim(own: Verdicts, control: Verdicts | None) -> Claim:
 
     pairs = {
         "compositionality": (own.compositionality, control.compositionality, _MORE_COMPOSITIONAL),
-        "structure": (own.syntax.structure, control.syntax.structure, _MORE_STRUCTURE),
+        "structure": (own.structure, control.structure, _MORE_STRUCTURE),
     }
     clauses, gains = [], own.syntax.hierarchy and not control.syntax.hierarchy
     for name, (ours, theirs, margin) in pairs.items():
@@ -63,7 +64,7 @@ def control_claim(own: Verdicts, control: Verdicts | None) -> Claim:
         for key, show in _SHOWN.items()
     ]
     note = (
-        "Structure is the share of bits that the grammar saves over independent symbols."
+        "Structure is the share of bits that a grammar saves over independent symbols."
         " These are two single languages; --group tests a difference over several runs."
     )
     return Claim(
@@ -75,7 +76,7 @@ def control_claim(own: Verdicts, control: Verdicts | None) -> Claim:
 
 
 def _figures(verdicts: Verdicts) -> dict[str, Any]:
-    usage, syntax, meaning = verdicts
+    usage, syntax, meaning, structure = verdicts
     return {
         "messages": usage.messages,
         "distinct_messages": usage.distinct,
@@ -83,7 +84,7 @@ def _figures(verdicts: Verdicts) -> dict[str, Any]:
         "compositionality": verdicts.compositionality,
         "syntax": syntax.kind,
         "hierarchy": syntax.hierarchy,
-        "structure": syntax.structure,
+        "structure": structure,
         "saving_over_finite_state": syntax.saving,
     }
 

@@ -63,13 +63,6 @@ class SyntaxVerdict:
         return max(LEAST_SAVING, links / self.rival_bits)
 
     @cached_property
-    def structure(self) -> float | None:
-        """The share of bits that the grammar saves over independent symbols."""
-        if self._usage.collapsed or self._usage.distinct == 1:
-            return None
-        return max(0.0, 1 - self.bits / independent_bits(self.messages))
-
-    @cached_property
     def nesting(self) -> Nesting | None:
         """Recursion, if it is more than a few odd parses or a way to write fixed layers."""
         found, lengths = self.free.nesting(), self.messages.lengths
@@ -105,14 +98,13 @@ class SyntaxVerdict:
             "reused_phrases": self.free.reused_phrases(),
             "nested_share": float(self.nesting.messages.mean()) if self.nesting else 0.0,
         }
-        verdict = {"syntax": self.kind, "structure": self.structure}
         saving = None if self.kind is None else self.saving
         return Claim(
             "What kind of grammar it takes",
             self._sentence(),
             list(self._caveats()),
-            {**verdict, "hierarchy": self.hierarchy, "syntax_evidence": evidence},
-            {**verdict, "saving_over_finite_state": saving},
+            {"syntax": self.kind, "hierarchy": self.hierarchy, "syntax_evidence": evidence},
+            {"syntax": self.kind, "saving_over_finite_state": saving},
             [self._table()],
             [
                 Chart(

@@ -41,7 +41,7 @@ def overview_table(study: Study) -> Table:
     """A row for each language."""
     rows = []
     for findings in study.in_order:
-        usage, syntax, meaning = findings.verdicts
+        usage, syntax, meaning, structure = findings.verdicts
         rows.append(
             [
                 findings.name,
@@ -49,7 +49,7 @@ def overview_table(study: Study) -> Table:
                 meaning.kind or MISSING,
                 number(findings.verdicts.compositionality, 2),
                 "collapsed" if usage.collapsed else syntax.kind or MISSING,
-                number(syntax.structure, 2),
+                number(structure, 2),
                 percent(syntax.saving if syntax.kind else None),
             ]
         )
@@ -63,7 +63,7 @@ def overview_table(study: Study) -> Table:
         "saving",
     ]
     note = (
-        "Structure is the share of bits that the grammar saves over independent symbols, and"
+        "Structure is the share of bits that a grammar saves over independent symbols, and"
         " saving is over the shortest finite-state grammar."
     )
     return Table("", header, rows, "lrlrlrr", note)

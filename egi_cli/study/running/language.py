@@ -21,6 +21,7 @@ from egi_cli.languages.lexicon.learning import lexicon
 from egi_cli.languages.segmentation import segment
 from egi_cli.languages.splits import split
 from egi_cli.measures.interpretation import interpret
+from egi_cli.measures.saving import grammar_saving
 from egi_cli.study.judging.baselines import baselines_claim
 from egi_cli.study.judging.claim import Claim
 from egi_cli.study.judging.control import Verdicts, control_claim
@@ -32,7 +33,15 @@ from egi_cli.study.judging.usage import Usage, padding_of, usage_claim
 from egi_cli.study.running import extras
 from egi_cli.study.running.ladder import Ladder, Pool, cheapest
 from egi_cli.study.running.methods import Run, run_method
-from egi_cli.study.running.samples import Messages, Sample, affordable, draw_as_sent, rows_in
+from egi_cli.study.running.samples import (
+    Messages,
+    Sample,
+    affordable,
+    beyond,
+    draw_as_sent,
+    length_limit,
+    rows_in,
+)
 from egi_cli.study.running.steps import StepCache, Word
 from egi_cli.study.settings import StudySettings
 
@@ -94,10 +103,12 @@ def study_language(
         others.append(extra)
     found, interpretation = work.relate_to_meanings(words)
 
+    structure = {"structure": verdicts.structure}
     claims = [
         usage_claim(verdicts.usage, work.padding),
         meaning_claim(verdicts.meaning if language.meanings else None, syntax.kind == "none"),
         syntax.claim((path(work.runs[0]), path(work.runs[1]))),
+        Claim(figures=structure, columns=structure),
         control_claim(verdicts, control),
         prediction_claim(syntax, work.held_out) if work.held_out else Claim(),
         *(extra.claim for extra in given),
@@ -132,17 +143,19 @@ class _Search:
         if language.meanings:
             write_meanings(language.meanings, folder / _MEANINGS_FILE)
         self.padding = padding_of(corpus)
-        unpadded = corpus.without(self.padding).fill_empty()
-        if self.padding:
-            self.spoken = Messages.write(unpadded, folder / "unpadded.txt")
-            drops = [word for symbol in self.padding for word in ("--drop", symbol)]
-            self.cache.note(
-                ["convert", everything.file, *drops, "-o", self.spoken.file], self.spoken.file
-            )
+        trimmed = corpus.without(self.padding).fill_empty()
+        self._limit = length_limit(trimmed, settings)
+        edits: list[Word] = [word for symbol in self.padding for word in ("--drop", symbol)]
+        if self._limit:
+            trimmed = trimmed.keep_tokens(~beyond(trimmed, self._limit))
+            edits += ["--truncate", self._limit]
+        if edits:
+            self.spoken = Messages.write(trimmed, file := folder / "trimmed.txt")
+            self.cache.note(["convert", everything.file, *edits, "-o", file], file)
 
-        rows, held_out = draw_as_sent(unpadded, settings)
-        induction = Messages.write(unpadded.take(rows), folder / "sent" / MESSAGE_FILES[0])
-        self.held_out = unpadded.take(held_out)
+        rows, held_out = draw_as_sent(trimmed, settings)
+        induction = Messages.write(trimmed.take(rows), folder / "sent" / MESSAGE_FILES[0])
+        self.held_out = trimmed.take(held_out)
         if self.held_out:
             Messages.write(self.held_out, folder / "sent" / MESSAGE_FILES[1])
         trees = language.trees and self._trees_over(language.trees, corpus.take(rows))
@@ -155,6 +168,7 @@ class _Search:
             usage,
             SyntaxVerdict(induction.corpus, grammars[0], grammars[1], usage),
             judge_meaning(corpus, language.meanings, seed=settings.seed, progress=progress),
+            None if usage.collapsed else grammar_saving(corpus, settings.seed),
         )
 
     def distinct_sample(self) -> Sample:
@@ -185,7 +199,7 @@ class _Search:
         corpus, meanings, seed = self._language.corpus, self._language.meanings, self._settings.seed
         if not meanings:
             return None, Claim()
-        most = _MEANT * (self._settings.cap or affordable(corpus))
+        most = _MEANT * (self._settings.cap or affordable(self.spoken.corpus))
         rows = np.sort(np.random.default_rng(seed).permutation(len(corpus))[:most])
         said, spoken, meanings = (
             corpus.take(rows),
@@ -205,6 +219,11 @@ class _Search:
 
     def remarks_on_sampling(self, distinct: Sample) -> Iterator[str]:
         usage, searched = self.verdicts.usage, len(self.sent.induction.corpus)
+        if self._limit:
+            yield (
+                f"The grammars are of each message’s first {self._limit} symbols, which can hide"
+                " hierarchy; with --cap, that many messages are taken whole."
+            )
         if searched < int(self._settings.fraction * usage.messages):
             yield (
                 f"The grammar is from a random sample of {searched:,} of the {usage.messages:,}"
@@ -217,11 +236,13 @@ class _Search:
             yield f"The baselines are compared with a sample of {size:,} distinct messages."
 
     def _trees_over(self, trees: Treebank, messages: Corpus) -> Treebank | None:
-        """The user's tree for each of these messages that has one, less the padding."""
+        """The user's tree for each of these messages that has one, trimmed as they are."""
         trees = trees.take(np.flatnonzero(trees.parsed))
         rows = rows_in(trees.corpus, messages)
         trees = trees.take(rows[rows >= 0])
         padding = np.isin(trees.corpus.symbols, self.padding)[trees.corpus.tokens]
         trees = without_leaves(trees, padding)
+        if self._limit:
+            trees = without_leaves(trees, beyond(trees.corpus, self._limit))
         spoken = ~np.isin(trees.corpus.symbols, self.padding)[trees.corpus.tokens]
         return trees.take(np.flatnonzero(spoken[trees.corpus.offsets[:-1]])) or None

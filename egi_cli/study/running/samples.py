@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from egi_cli.core.arrays import Indices
+from egi_cli.core.arrays import Indices, Mask
 from egi_cli.core.corpus import Corpus
 from egi_cli.core.treebank import Treebank
 from egi_cli.formats.messages import write_messages
@@ -16,8 +16,9 @@ from egi_cli.study.settings import StudySettings
 
 MOST_MESSAGES = 10_000
 _MOST_SYMBOLS = 120_000
-_MOST_SPLITS = 4e7  # of all spans of all messages: what parsing costs
-_FEWEST = 60  # messages, however long they are
+_MOST_SPLITS = 5e6  # of all spans of all messages: what parsing costs
+_FEWEST = 60  # messages; if that many are too long to parse often, they are cut
+_CUT = 64
 
 
 class Messages(NamedTuple):
@@ -61,7 +62,17 @@ def affordable(corpus: Corpus) -> int:
     """How many messages like these a study takes by default, so that it ends within minutes."""
     lengths = corpus.lengths.astype(np.float64)
     by_work = min(_MOST_SYMBOLS / lengths.mean(), _MOST_SPLITS / (lengths**3 / 6).mean())
-    return int(np.clip(by_work, _FEWEST, MOST_MESSAGES))
+    return int(np.clip(by_work, 1, MOST_MESSAGES))
+
+
+def length_limit(corpus: Corpus, settings: StudySettings) -> int | None:
+    """The length to cut messages to, if too few whole ones are affordable and no `cap` is set."""
+    return _CUT if not settings.cap and affordable(corpus) < min(_FEWEST, len(corpus)) else None
+
+
+def beyond(corpus: Corpus, limit: int) -> Mask:
+    """The tokens past the first `limit` of their message."""
+    return np.arange(len(corpus.tokens)) >= (corpus.offsets[:-1] + limit).repeat(corpus.lengths)
 
 
 def draw_as_sent(corpus: Corpus, settings: StudySettings) -> tuple[Indices, Indices]:

@@ -32,7 +32,7 @@ class StepCache:
 
     def _turn(self, output: Path) -> tuple[tuple[str, ...], int, str]:
         stage = (".txt", ".trees", ".pcfg", ".json").index(output.suffix)
-        late = output.stem == "refined" or (stage == 0 and output.stem != "unpadded")
+        late = output.stem == "refined" or (stage == 0 and output.stem != "trimmed")
         return output.parent.parts, 2 * stage + late, output.name
 
     def make(self, words: Sequence[Word], output: Path, build: Callable[[Path], object]) -> None:
