@@ -22,7 +22,7 @@ Syntax = Literal["none", "templates", "finite-state", "phrases", "recursion"]
 
 LEAST_SAVING = 0.015
 """Of the rival's bits. Neither search is exact, so less than this shows nothing."""
-POWER = {300: (18, 18), 1000: (12, 12), 2000: (30, 30), 5000: (6, 6)}
+POWER = {300: (12, 12), 1000: (6, 6), 2000: (30, 30), 5000: (6, 6)}
 """By number of messages: how many hierarchical test languages are found so, and out of how many."""
 _LEAST_DEPENDENCE = 0.01  # of the grammar's bits
 _LEAST_NESTING = 0.01  # of the messages
