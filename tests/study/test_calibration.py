@@ -12,7 +12,7 @@ from benchmarks.calibration import beaten_baselines, judge_syntax
         (languages.uniform, 200, "none"),
         (languages.slots, 200, "none"),
         (languages.padded, 201, "none"),
-        (languages.markov, 1, "finite-state"),
+        (languages.markov, 2, "finite-state"),
         (languages.words, 200, "finite-state"),
         (languages.words, 201, "finite-state"),
         (languages.memorised, 200, "templates"),

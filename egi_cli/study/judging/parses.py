@@ -14,6 +14,8 @@ from egi_cli.core.counted_grammar import CountedGrammar, phi
 from egi_cli.core.grammar import START, Grammar, Rule
 from egi_cli.induction.induce.sample import Sample
 
+_SELDOM = 0.05  # of a label's uses
+
 
 class Nesting(NamedTuple):
     """Phrases inside one with the same label, which reaches further on both sides."""
@@ -138,20 +140,32 @@ class Parses:
                 rules[rule.lhs].append(rule)
         return dict(rules)
 
+    def _seldom_inside_themselves(self) -> set[tuple[int, int]]:
+        """Parent and child where a label recurs rarely, as when one word ends in another."""
+        labels = self.counted.lhs[self._rules]
+        parents, inside = np.zeros_like(labels), np.zeros(len(labels), bool)
+        for step, (nodes, above) in enumerate(self._ancestors()):
+            inside[nodes] |= labels[above] == labels[nodes]
+            if not step:
+                parents[nodes] = labels[above]
+        inside &= (totals(labels, inside) < _SELDOM * np.bincount(labels))[labels]
+        return set(zip(parents[inside].tolist(), labels[inside].tolist(), strict=True))
+
     def _words(self) -> Mask:
         """For each label, whether it lists spellings.
 
-        Such a label is not recursive, never joins two parts that both have a choice of rules, and
-        spends more bits on choosing rules than on choosing symbols from classes.
+        Such a label is hardly recursive, never joins two parts that both have a choice of rules,
+        and spends more bits on choosing rules than on choosing symbols from classes.
         """
         counted, waiting = self.counted, dict(self._rules_by_label)
+        seldom = self._seldom_inside_themselves()
         bits = phi(counted.label_counts) - totals(counted.lhs, phi(counted.counts), counted.labels)
         lead = (2 * self._choice_bits - bits) / np.maximum(counted.label_counts, 1)  # for one use
         listing, varies = np.ones(counted.labels, bool), np.zeros(counted.labels, bool)
         listing[list(waiting)] = False
 
         def children(rule: Rule) -> list[int]:
-            return [item for item in rule.rhs if item >= 0]
+            return [item for item in rule.rhs if item >= 0 and (rule.lhs, item) not in seldom]
 
         def lists(rule: Rule) -> bool:
             return bool(listing[children(rule)].all() and varies[children(rule)].sum() < 2)
