@@ -8,6 +8,7 @@ from egi_cli.core.lexicon import Lexicon as Lexicon
 from egi_cli.core.meanings import Meanings as Meanings
 from egi_cli.core.treebank import Treebank as Treebank
 from egi_cli.formats.drawing import draw as draw
+from egi_cli.formats.foreign.conversion import convert as convert
 from egi_cli.formats.glosses import write_glosses as write_glosses
 from egi_cli.formats.grammar import read_grammar as read_grammar
 from egi_cli.formats.grammar import write_grammar as write_grammar
@@ -31,7 +32,6 @@ from egi_cli.induction.bmm import label_bmm as label_bmm
 from egi_cli.induction.induce import induce as induce
 from egi_cli.induction.refine import refine as refine
 from egi_cli.languages.baselines import baseline as baseline
-from egi_cli.formats.foreign.conversion import convert as convert
 from egi_cli.languages.lexicon.learning import lexicon as lexicon
 from egi_cli.languages.lexicon.translation import translate as translate
 from egi_cli.languages.sampling import sample as sample

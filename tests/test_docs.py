@@ -39,9 +39,13 @@ def assert_options_exist(example):
 def test_examples_run(page, sh, tmp_path):
     (tmp_path / "data").symlink_to(ROOT / "data")
     python = ""
-    for language, code in blocks(page, "sh|python"):
+    printed = ""
+    for language, code in blocks(page, "sh|python|text"):
         if language == "sh":
-            sh(f"set -e\n{code}")
+            printed = sh(f"set -e\n{code}").stdout
+        elif language == "text":
+            if page.name == "README.md":  # it shows what the example above prints
+                assert set(code.splitlines()) - {"…"} <= set(printed.splitlines())
         else:
             python += code
     sh(f"python -c {shlex.quote(python)}")

@@ -11,7 +11,7 @@ from egi_cli.core.errors import EgiError
 from egi_cli.core.meanings import Meanings
 from egi_cli.measures.interpretation.distances import message_distances
 from egi_cli.measures.interpretation.kernels.distances import WORD
-from egi_cli.measures.interpretation.topography import _correlation
+from egi_cli.measures.interpretation.topography import rank_correlation
 
 _MAX_ROWS = 1000
 _MAX_STEPS = 1e9  # bit-vector steps
@@ -50,7 +50,7 @@ def similarity(
         return None
     pairs = np.triu_indices(len(sample), 1)
     sides = (corpus, ours[sample]), (reference, theirs[sample])
-    return _correlation(*(message_distances(c, rows, rows, "edit")[pairs] for c, rows in sides))
+    return rank_correlation(*(message_distances(c, rows, rows, "edit")[pairs] for c, rows in sides))
 
 
 def _same_meanings(first: Meanings, second: Meanings) -> tuple[Indices, Indices]:

@@ -113,7 +113,7 @@ def measure_topsim(
         value = _counted_correlation(_count_pairs(corpus, meanings, progress))
     else:
         every, numbers = np.arange(len(rows)), {name: at[rows] for name, at in numbers.items()}
-        value = _correlation(
+        value = rank_correlation(
             message_distances(corpus, every, every, message_distance)[every[:, None] < every],
             meaning_distances(meanings, numbers, meaning_distance),
         )
@@ -181,7 +181,7 @@ def _counted_correlation(table: Indices) -> float | None:
     return float(_scores(rows) @ table @ _scores(columns))
 
 
-def _correlation(*distances: Floats) -> float | None:
+def rank_correlation(*distances: Floats) -> float | None:
     """Spearman's correlation of two lists. Distances that differ only by rounding are tied."""
     scores = []
     for values in distances:
