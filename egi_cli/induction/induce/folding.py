@@ -13,9 +13,9 @@ content. Every search for structure here is a choice of runs and of a label:
 | share | the right sides that two labels have in common | a new one, or one of the two |
 """
 
-import functools
 import math
 from collections.abc import Callable, Iterator
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -117,6 +117,7 @@ class Folds:
         self._grammar, self._label_bits = grammar, grammar.label_bits
         self._new_label = label_price(grammar)
         self._list_runs(side)
+        # Their functions must not hold `self`: the cycle would keep its large arrays alive.
         self._families: list[tuple[Floats, Callable[[int], tuple[Indices, int]]]] = []
         self.merges: list[tuple[Ids | Indices, Ids | Indices, Floats]] = []
         """Pairs of labels that share a context or a right side, with estimates of their gains."""
@@ -175,7 +176,7 @@ class Folds:
         saved = self._uses * (self._width - 1) - self._width - 1
         possible = (self._width > 1) & (self._uses > 1)
         gains = np.where(possible, saved * self._label_bits - self._new_label, -np.inf)
-        self._families.append((gains, lambda c: (np.flatnonzero(self._contents == c), NEW)))
+        self._families.append((gains, partial(_group, self._contents)))
 
     def _factor(self) -> None:
         models, fillers = self._context_models, np.bincount(self._contexts)
@@ -183,7 +184,7 @@ class Folds:
         saved = (fillers - 1) * around - 2
         possible = (around > 0) & (fillers > 1)
         gains = np.where(possible, saved * self._label_bits - self._new_label, -np.inf)
-        self._families.append((gains, lambda c: (np.flatnonzero(self._contexts == c), NEW)))
+        self._families.append((gains, partial(_group, self._contexts)))
 
     def _alternate_or_absorb(self) -> None:
         grammar, bits, contents = self._grammar, self._label_bits, self._contents
@@ -223,9 +224,10 @@ class Folds:
         gains += (others - matches) * (width[content] - 1) * bits
         gains = np.where(others > matches, gains + taking(self._total[content] - known), -np.inf)
 
+        owners = np.where(self._whole, grammar.lhs[self._rules], NEW)
+
         def everywhere(i: int) -> tuple[Indices, int]:
-            own_rule = self._whole & (grammar.lhs[self._rules] == label[i])
-            return np.flatnonzero((contents == content[i]) & ~own_rule), label[i]
+            return np.flatnonzero((contents == content[i]) & (owners != label[i])), label[i]
 
         self._families.append((gains, everywhere))
         labels = (width[x] == 1) & (width[y] == 1) & (x < y)
@@ -268,6 +270,10 @@ class _Pairs:
         return np.append(self.firsts(group), self._b[self._groups == group])
 
 
+def _group(groups: Indices, number: int) -> tuple[Indices, int]:
+    return np.flatnonzero(groups == number), NEW
+
+
 def _pairs(members: Indices, groups: Indices, counts: Floats) -> tuple[Indices, Indices]:
     """Pairs of members of one group, in both orders: each with the commonest few."""
     members = members[np.bincount(groups[members], minlength=len(groups))[groups[members]] > 1]
@@ -294,7 +300,7 @@ def _scramble(values: Ids | Keys) -> Keys:
     return bits ^ bits >> np.uint64(29)
 
 
-@functools.cache
+@cache
 def _powers(count: int) -> tuple[Keys, Keys]:
     """Powers of the base and of its inverse, which make a run's hash a difference of two sums."""
     inverse = pow(_BASE, -1, 1 << 64)

@@ -1,5 +1,6 @@
 """Each move against a total that is recomputed from the definitions."""
 
+import weakref
 from collections import Counter
 
 import numpy as np
@@ -189,3 +190,10 @@ def test_covering_adds_rules_for_new_symbols_and_new_lengths(side):
     assert_describes(covered, messages)
     assert has_shape(covered, side)
     assert rules_of(covered)[0, 1, 2] == 3
+
+
+def test_folds_are_freed_without_the_cycle_collector():
+    folds = Folds(random_parses(0).grammar)
+    alive = weakref.ref(folds)
+    del folds
+    assert alive() is None
