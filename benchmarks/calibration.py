@@ -25,9 +25,10 @@ from egi_cli.formats.grammar import read_grammar, write_grammar
 from egi_cli.induction.induce import induce_rivals
 from egi_cli.languages.baselines import BASELINES
 from egi_cli.languages.splits import split
+from egi_cli.measures.independence import padding_of
 from egi_cli.study.judging.meaning import judge_meaning
 from egi_cli.study.judging.syntax import POWER, Syntax, SyntaxVerdict
-from egi_cli.study.judging.usage import Usage, padding_of
+from egi_cli.study.judging.usage import Usage
 from egi_cli.study.running.ladder import Ladder, Pool
 from egi_cli.study.running.samples import Messages, Sample, draw_as_sent
 from egi_cli.study.running.steps import StepCache

@@ -6,7 +6,6 @@ import os
 from collections.abc import Iterator
 
 import click
-from click.core import ParameterSource
 
 from egi_cli.core.errors import EgiError
 from egi_cli.core.extras import require_torch
@@ -49,21 +48,6 @@ def prepare_torch() -> None:
     # when other jobs want the same cores.
     os.environ.setdefault("GOMP_SPINCOUNT", "1000")
     require_torch()
-
-
-def refuse_together(option: str, others: list[str], reason: str) -> None:
-    """Make it a usage error to give the parameter `option` with any of `others`."""
-    context = click.get_current_context()
-    given = {
-        parameter.name: parameter.opts[-1]
-        for parameter in context.command.params
-        if context.get_parameter_source(str(parameter.name)) is ParameterSource.COMMANDLINE
-    }
-    for other in others:
-        if option in given and other in given:
-            raise click.UsageError(
-                f"{given[other]} cannot go with {given[option]}, {reason}", context
-            )
 
 
 @contextlib.contextmanager

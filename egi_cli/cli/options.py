@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import click
+from click.core import ParameterSource
 
 from egi_cli.core.errors import EgiError
 
@@ -71,6 +72,21 @@ def refuse_overwriting(outputs: Iterable[Path]) -> None:
     """For outputs that no option names: make it a usage error if one is also an input."""
     for path in outputs:
         OUTPUT_FILE.keep_apart(str(path), True, click.get_current_context())
+
+
+def refuse_together(option: str, others: list[str], reason: str) -> None:
+    """Make it a usage error to give the parameter `option` with any of `others`."""
+    context = click.get_current_context()
+    given = {
+        parameter.name: parameter.opts[-1]
+        for parameter in context.command.params
+        if context.get_parameter_source(str(parameter.name)) is ParameterSource.COMMANDLINE
+    }
+    for other in others:
+        if option in given and other in given:
+            raise click.UsageError(
+                f"{given[other]} cannot go with {given[option]}, {reason}", context
+            )
 
 
 def piped_argument(name: str) -> Callable[[Command], Command]:

@@ -11,6 +11,7 @@ Ids = NDArray[np.int32]
 Indices = NDArray[np.int64]
 """Offsets, row numbers and counts."""
 Floats = NDArray[np.float64]
+Singles = NDArray[np.float32]
 Mask = NDArray[np.bool_]
 
 
@@ -24,6 +25,16 @@ def offsets_of(lengths: ArrayLike) -> Indices:
 def row_numbers(offsets: Indices) -> Indices:
     """For each element, the row that it is in."""
     return np.arange(len(offsets) - 1).repeat(offsets[1:] - offsets[:-1])
+
+
+def column_numbers(offsets: Indices) -> Indices:
+    """For each element, its place in its row."""
+    return np.arange(offsets[-1]) - offsets[:-1].repeat(offsets[1:] - offsets[:-1])
+
+
+def n_log_n(counts: Floats | Indices) -> Floats:
+    """n log₂ n. Events cost this of their total count, less its sum over their own counts."""
+    return counts * np.log2(np.maximum(counts, 1e-300))
 
 
 def totals(groups: Ids | Indices, weights: ArrayLike | None, count: int = 0) -> Floats:

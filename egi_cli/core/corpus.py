@@ -11,7 +11,16 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from egi_cli.core.arrays import Ids, Indices, Mask, batches, distinct_rows, gather, offsets_of
+from egi_cli.core.arrays import (
+    Ids,
+    Indices,
+    Mask,
+    batches,
+    column_numbers,
+    distinct_rows,
+    gather,
+    offsets_of,
+)
 from egi_cli.core.errors import EgiError
 
 if TYPE_CHECKING:
@@ -116,6 +125,11 @@ class Corpus:
     def lengths(self) -> Indices:
         return np.diff(self.offsets)
 
+    @property
+    def positions(self) -> Indices:
+        """Each token's place in its message, from 0."""
+        return column_numbers(self.offsets)
+
     def take(self, rows: ArrayLike) -> Corpus:
         """The messages at these row numbers (or under this mask), in that order."""
         chosen = np.arange(len(self))[np.asarray(rows)] if np.size(rows) else np.arange(0)
@@ -146,6 +160,10 @@ class Corpus:
         seen = offsets_of(self.tokens == self.symbols.index(end))
         return self.keep_tokens(seen[1:] == np.repeat(seen[self.offsets[:-1]], self.lengths))
 
+    def truncated(self, length: int) -> Corpus:
+        """Keep the first `length` tokens of each message."""
+        return self.keep_tokens(self.positions < length)
+
     def without(self, symbols: Collection[str]) -> Corpus:
         """Keep the tokens that are none of these symbols."""
         if not symbols:
@@ -163,6 +181,12 @@ class Corpus:
         tokens = np.insert(self.tokens, self.offsets[:-1][lengths == 0], symbols.index(EMPTY))
         return Corpus.from_arrays(symbols, tokens, offsets_of(lengths.clip(1)), self.origin)
 
+    def spelt_out(self, spellings: Sequence[Sequence[str]]) -> Corpus:
+        """The corpus with each symbol replaced by its entry of `spellings`."""
+        table = Corpus.from_messages(spellings)
+        positions, offsets = gather(table.offsets, self.tokens.astype(np.int64))
+        return Corpus(table.symbols, table.tokens[positions], offsets[self.offsets], self.origin)
+
     def distinct_rows(self) -> tuple[Indices, Indices]:
         """Each distinct message's first row, and for every row which of those it equals."""
         return distinct_rows(self.tokens, self.offsets)
@@ -170,6 +194,12 @@ class Corpus:
     def distinct(self) -> Corpus:
         """The first occurrence of each message."""
         return self.take(self.distinct_rows()[0])
+
+    def rows_in(self, other: Corpus) -> Indices:
+        """For each message, its first row in another corpus, or -1."""
+        first, which = Corpus.concatenate([other, self]).distinct_rows()
+        rows = first[which[len(other) :]]
+        return np.where(rows < len(other), rows, -1)
 
     def tokens_in(self, symbols: Sequence[str]) -> Ids:
         """The tokens as indices into another symbol table; -1 where it lacks the symbol."""

@@ -16,11 +16,12 @@ from egi_cli.core.arrays import (
     Mask,
     distinct_rows,
     gather,
+    n_log_n,
     offsets_of,
     totals,
 )
 from egi_cli.core.description_length import count_nonterminals, gdl
-from egi_cli.core.grammar import START, Grammar
+from egi_cli.core.grammar import START, TOP, Grammar
 
 _TRACE = 1e-12  # of a count, so that nothing is quite impossible
 _MOST_BITS = 150  # for one use of a rule
@@ -104,7 +105,7 @@ class CountedGrammar:
     @cached_property
     def ddl(self) -> float:
         """The bits of the trees that have these counts."""
-        return float(phi(self.label_counts).sum() - phi(self.counts).sum())
+        return float(n_log_n(self.label_counts).sum() - n_log_n(self.counts).sum())
 
     @property
     def bits(self) -> float:
@@ -175,14 +176,26 @@ class CountedGrammar:
         return Grammar(("",) * self.labels, self.symbols, self.lhs, self.rhs, self.offsets, weights)
 
     def named(self, settings: str = "") -> tuple[Grammar, Ids]:
-        """The PCFG in the standard names and order, and its number for each label."""
-        rules = self.lhs, self.rhs, self.offsets, self.counts
-        return Grammar.from_counts(self.symbols, *rules, settings)
+        """The PCFG in the standard names and order, and its number for each label, or -1.
 
+        The labels become `TOP`, then `N1`, `N2`, … and then the preterminals `P1`, `P2`, …, each
+        kind by falling count.
+        """
+        kinds = np.where(self.label_counts > 0, 2, 3)  # 0 start, 1 phrasal, 2 preterminal, 3 unused
+        kinds[self.lhs[~self.lexical]] = 1
+        kinds[START] = 0
+        _, phrasal, preterminals, _ = np.bincount(kinds, minlength=4)
+        names = [TOP, *(f"N{i + 1}" for i in range(phrasal))]
+        names += [f"P{i + 1}" for i in range(preterminals)]
+        numbers = np.full(self.labels, -1, dtype=np.int32)
+        numbers[np.lexsort((-self.label_counts, kinds))[: len(names)]] = np.arange(len(names))
 
-def phi(counts: Floats) -> Floats:
-    """c log2 c. The DDL is its sum over the labels' counts, less its sum over the rules'."""
-    return counts * np.log2(np.maximum(counts, 1e-300))
+        renamed = self.relabelled(numbers)
+        ranks = np.where(renamed.rhs < 0, len(names) + ~renamed.rhs, renamed.rhs)
+        firsts, lasts = ranks[self.offsets[:-1]], ranks[self.offsets[1:] - 1]
+        order = np.lexsort((lasts, firsts, -self.counts, renamed.lhs))
+        grammar = renamed.take(order).estimated(self.probabilities[order])
+        return replace(grammar, labels=tuple(names), settings=settings), numbers
 
 
 def priced_weights(lhs: Ids, counts: Floats, prices: Floats, sharpness: float = 1.0) -> Floats:

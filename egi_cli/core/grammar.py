@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from egi_cli.core.arrays import Floats, Ids, Indices, Mask, gather
+from egi_cli.core.arrays import Floats, Ids, Indices, Mask
 from egi_cli.core.notebook import Drawable
 
 if TYPE_CHECKING:
@@ -46,38 +46,6 @@ class Grammar(Drawable):
     probabilities: Floats
     settings: str = ""
 
-    @classmethod
-    def from_counts(
-        cls,
-        symbols: Sequence[str],
-        lhs: Ids,
-        rhs: Ids,
-        offsets: Indices,
-        counts: Floats,
-        settings: str = "",
-    ) -> tuple[Grammar, Ids]:
-        """Estimate distinct rules by relative frequency, in the standard names and order.
-
-        The labels become `TOP`, then `N1`, `N2`, … and then the preterminals `P1`, `P2`, …, each
-        kind by falling count. Also returns the new number of each old label; -1 if it has no rule.
-        """
-        totals = np.bincount(lhs, counts)
-        kinds = np.where(totals > 0, 2, 3)  # 0 start, 1 phrasal, 2 preterminal, 3 unused
-        kinds[lhs[~_lexical(rhs, offsets)]] = 1
-        kinds[START] = 0
-        _, phrasal, preterminals, _ = np.bincount(kinds, minlength=4)
-        names = [TOP, *(f"N{i + 1}" for i in range(phrasal))]
-        names += [f"P{i + 1}" for i in range(preterminals)]
-        renamed = np.full(len(totals), -1, dtype=np.int32)
-        renamed[np.lexsort((-totals, kinds))[: len(names)]] = np.arange(len(names))
-
-        items = np.where(rhs < 0, rhs, renamed[np.maximum(rhs, 0)])
-        rank = np.where(items < 0, len(names) + ~items, items)
-        order = np.lexsort((rank[offsets[1:] - 1], rank[offsets[:-1]], -counts, renamed[lhs]))
-        positions, offsets = gather(offsets, order)
-        rules = renamed[lhs[order]], items[positions], offsets, (counts / totals[lhs])[order]
-        return cls(tuple(names), tuple(symbols), *rules, settings), renamed
-
     def __len__(self) -> int:
         return len(self.lhs)
 
@@ -92,7 +60,7 @@ class Grammar(Drawable):
     @property
     def lexical(self) -> Mask:
         """For each rule, whether its right side is one symbol. The other rules are phrasal."""
-        return _lexical(self.rhs, self.offsets)
+        return (np.diff(self.offsets) == 1) & (self.rhs[self.offsets[:-1]] < 0)
 
     def to_nltk(self) -> nltk.PCFG:
         """The grammar as NLTK's."""
@@ -104,7 +72,3 @@ class Grammar(Drawable):
             for lhs, rhs, probability in self
         ]
         return PCFG(items[START], productions)
-
-
-def _lexical(rhs: Ids, offsets: Indices) -> Mask:
-    return (np.diff(offsets) == 1) & (rhs[offsets[:-1]] < 0)

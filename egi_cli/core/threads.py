@@ -5,7 +5,10 @@ import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from operator import call
 from typing import TypeVar
+
+from egi_cli.core.progress import Progress
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -61,3 +64,18 @@ def map_in_threads(
         yield from pool.map(work, jobs)
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
+
+
+def run_jobs(
+    activity: str,
+    jobs: Iterable[Callable[[], Result]],
+    progress: Progress,
+    threads: int | None = None,
+) -> list[Result]:
+    """Call each job through `map_in_threads`, and report how many are done."""
+    jobs, results = list(jobs), list[Result]()
+    progress(activity, 0, len(jobs))
+    for result in map_in_threads(call, jobs, threads):
+        results.append(result)
+        progress(activity, len(results), len(jobs))
+    return results

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
-from egi_cli.core.arrays import Ids, Indices, Mask, gather, offsets_of
+from egi_cli.core.arrays import Ids, Indices, Mask, gather, offsets_of, row_numbers
 from egi_cli.core.corpus import Corpus
 from egi_cli.core.notebook import DrawableAsSvg
 
@@ -71,6 +71,22 @@ class Treebank(DrawableAsSvg):
         nodes, offsets = gather(self.offsets, rows)
         spans = self.node_labels[nodes], self.starts[nodes], self.ends[nodes]
         return Treebank(self.corpus.take(rows), self.labels, *spans, offsets)
+
+    def without_leaves(self, unwanted: Mask) -> Treebank:
+        """Remove tokens, and the nodes over nothing else. A tree that would vanish stays whole."""
+        corpus = self.corpus
+        vanishing = np.diff(offsets_of(unwanted)[corpus.offsets]) == corpus.lengths
+        kept = ~unwanted | np.repeat(vanishing, corpus.lengths)
+        if kept.all():
+            return self
+        before, trees = offsets_of(kept), row_numbers(self.offsets)
+        shift = before[corpus.offsets[trees]]
+        starts, ends = (before[positions] - shift for positions in self.token_spans())
+        nodes = starts < ends
+        used, labels = np.unique(self.node_labels[nodes], return_inverse=True)
+        names = [self.labels[label] for label in used.tolist()]
+        spans = trees[nodes], starts[nodes], ends[nodes]
+        return Treebank.from_spans(corpus.keep_tokens(kept), *spans, labels, names)
 
     def token_spans(self) -> tuple[Indices, Indices]:
         """Each node's span as positions in `corpus.tokens`."""

@@ -3,6 +3,7 @@
 import contextlib
 import io
 import os
+import re
 import shutil
 import sys
 from collections.abc import Iterable, Iterator
@@ -87,6 +88,19 @@ def decode(data: bytes, name: str) -> Text:
 
 def read_text(source: FileName) -> Text:
     return decode(read_bytes(source), display_name(source))
+
+
+def version_line(kind: str, version: int) -> str:
+    """The first line of a text format of egi's own."""
+    return f"# egi {kind}, format {version}"
+
+
+def has_version_line(name: str, line: str, kind: str, newest: int) -> bool:
+    """Whether this is the `version_line` of that kind of file. A later version is refused."""
+    found = re.fullmatch(rf"# egi {kind}, format ([0-9]{{1,9}})", line.strip())
+    if found and int(found[1]) > newest:
+        raise EgiError(f"{name}:1: {kind} format {found[1]} needs a newer egi; upgrade it")
+    return bool(found)
 
 
 @contextlib.contextmanager

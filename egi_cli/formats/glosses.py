@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Mapping
 from itertools import pairwise
-from unicodedata import combining, east_asian_width
 
 from egi_cli.core.errors import EgiError
 from egi_cli.core.lexicon import Lexicon
+from egi_cli.formats.drawing.grid import pad, text_width
 from egi_cli.formats.files import FileName, write_text
 from egi_cli.formats.inventory import split_word
 from egi_cli.formats.tables import printable
@@ -55,14 +55,7 @@ def _block(row: list[tuple[str, str]]) -> str:
     lines = ["", ""]
     for cells in row:
         texts = list(map(printable, cells))
-        width = max(map(_width, texts)) + 2
+        width = max(map(text_width, texts)) + 2
         for line, text in enumerate(texts):
-            lines[line] += text + " " * (width - _width(text))
+            lines[line] += pad(text, width)
     return f"{lines[0].rstrip()}\n{lines[1].rstrip()}\n\n"
-
-
-def _width(text: str) -> int:
-    """Columns on a terminal."""
-    if text.isascii():
-        return len(text)
-    return sum(1 + (east_asian_width(c) in "WF") for c in text if not combining(c))

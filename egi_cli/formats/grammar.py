@@ -12,10 +12,16 @@ from egi_cli.core.corpus import symbol_order
 from egi_cli.core.errors import EgiError, quote
 from egi_cli.core.grammar import START, TOP, Grammar
 from egi_cli.formats.escapes import Escapes
-from egi_cli.formats.files import FileName, Text, read_text, write_text
+from egi_cli.formats.files import (
+    FileName,
+    Text,
+    has_version_line,
+    read_text,
+    version_line,
+    write_text,
+)
 
 FORMAT_VERSION = 1
-_HEADER = re.compile(r"# egi grammar, format (\d{1,9})")
 _SETTINGS = "# settings: "
 _ESCAPES = Escapes('"')
 _SUM_TOLERANCE = 0.01  # NLTK's
@@ -68,7 +74,7 @@ def format_rules(grammar: Grammar) -> list[str]:
 
 
 def _format(grammar: Grammar) -> Iterator[str]:
-    yield f"# egi grammar, format {FORMAT_VERSION}"
+    yield version_line("grammar", FORMAT_VERSION)
     if grammar.settings:
         yield _SETTINGS + " ".join(grammar.settings.split())
     if grammar.labels[START] != TOP or grammar.lhs[0] != START:
@@ -88,9 +94,7 @@ def _quote_symbol(symbol: str) -> str:
 
 def _read_header(text: Text) -> str:
     """Check the format version, and return the settings."""
-    header = _HEADER.fullmatch(text.lines[0].strip())
-    if header and int(header[1]) > FORMAT_VERSION:
-        raise EgiError(f"{text.name}:1: grammar format {header[1]} needs a newer egi; upgrade it")
+    has_version_line(text.name, text.lines[0], "grammar", FORMAT_VERSION)
     noted = (line for line in text.lines[:3] if line.startswith(_SETTINGS))
     return next(noted, "").removeprefix(_SETTINGS).strip()
 

@@ -6,12 +6,11 @@ from typing import NamedTuple
 
 from egi_cli.core.errors import EgiError, quote
 from egi_cli.formats.escapes import Escapes
-from egi_cli.formats.files import FileName, read_text, write_text
+from egi_cli.formats.files import FileName, has_version_line, read_text, version_line, write_text
 
 FORMAT_VERSION = 1
 JOINER = "_"
 """Stands between the symbols of a word."""
-_HEADER = re.compile(r"# egi inventory, format ([0-9]{1,9})")
 _ENTRY = re.compile(r"([1-9][0-9]{0,14})\s+(\S+)\s+(\S+)")
 _ESCAPES = Escapes(JOINER)
 
@@ -41,11 +40,8 @@ def split_word(text: str) -> Word:
 def read_inventory(source: FileName) -> Inventory:
     """Read the words that `segment` saved, to cut other messages into them."""
     name, lines = read_text(source)
-    header = _HEADER.fullmatch(lines[0].strip())
-    if header is None:
+    if not has_version_line(name, lines[0], "inventory", FORMAT_VERSION):
         raise EgiError(f"{name}:1: this is not an inventory; `egi segment --model-out` writes one")
-    if int(header[1]) > FORMAT_VERSION:
-        raise EgiError(f"{name}:1: inventory format {header[1]} needs a newer egi; upgrade it")
     pairs = {}
     for number, line in enumerate(lines[1:], 2):
         if entry := _ENTRY.fullmatch(line.strip()):
@@ -68,4 +64,4 @@ def write_inventory(inventory: Inventory, target: FileName) -> None:
         f"{count} {join_word(first) or JOINER} {join_word(second) or JOINER}\n"
         for (first, second), count in entries
     ]
-    write_text([f"# egi inventory, format {FORMAT_VERSION}\n", *lines], target)
+    write_text([version_line("inventory", FORMAT_VERSION), "\n", *lines], target)

@@ -1,7 +1,6 @@
 """Lexicons: a version line, then JSON lines for the language, its attributes and its entries."""
 
 import json
-import re
 from collections.abc import Callable, Iterator
 from itertools import pairwise
 from typing import Any
@@ -9,11 +8,9 @@ from typing import Any
 from egi_cli.core.errors import EgiError, quote
 from egi_cli.core.lexicon import MAX_ATTRIBUTES, Attribute, Entry, Lexicon
 from egi_cli.core.limits import MAX_CHART_LENGTH
-from egi_cli.formats.files import FileName, read_text, write_text
+from egi_cli.formats.files import FileName, has_version_line, read_text, version_line, write_text
 
 FORMAT_VERSION = 1
-_HEADER = re.compile(r"# egi lexicon, format ([0-9]{1,9})")
-
 _Check = Callable[[Any], bool]
 
 
@@ -29,18 +26,15 @@ def write_lexicon(lexicon: Lexicon, target: FileName) -> None:
     attributes = (attribute._asdict() for attribute in lexicon.attributes)
     records = [language, *attributes, *(entry._asdict() for entry in lexicon.entries)]
     lines = (f"{json.dumps(record, ensure_ascii=False)}\n" for record in records)
-    write_text([f"# egi lexicon, format {FORMAT_VERSION}\n", *lines], target)
+    write_text([version_line("lexicon", FORMAT_VERSION), "\n", *lines], target)
 
 
 def read_lexicon(source: FileName) -> Lexicon:
     """Read the model that `lexicon` saved, to translate with it."""
     name, lines = read_text(source)
     filled = [(f"{name}:{number}", line) for number, line in enumerate(lines, 1) if line.strip()]
-    header = _HEADER.fullmatch(filled[0][1].strip()) if filled else None
-    if header is None:
+    if not (filled and has_version_line(name, filled[0][1], "lexicon", FORMAT_VERSION)):
         raise EgiError(f"{name}:1: this is not a lexicon; `egi lexicon --model-out` writes one")
-    if int(header[1]) > FORMAT_VERSION:
-        raise EgiError(f"{name}:1: lexicon format {header[1]} needs a newer egi; upgrade it")
     if len(filled) == 1:
         raise EgiError(f"{name}: it is cut short after its first line")
     language = _record(*filled[1], _LANGUAGE)

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 import numpy as np
 
-from egi_cli.core.arrays import Mask, offsets_of, row_numbers
+from egi_cli.core.arrays import Mask
 from egi_cli.core.treebank import Treebank
 
 TRACE_TAGS = ("-NONE-",)
@@ -17,7 +17,7 @@ def without_unspoken(treebank: Treebank, keep_punctuation: bool = False) -> Tree
     tags = TRACE_TAGS if keep_punctuation else TRACE_TAGS + PUNCTUATION_TAGS
     if set(tags).isdisjoint(treebank.labels):
         return treebank
-    return without_leaves(treebank, tagged(treebank, tags))
+    return treebank.without_leaves(tagged(treebank, tags))
 
 
 def tagged(treebank: Treebank, tags: Collection[str]) -> Mask:
@@ -27,20 +27,3 @@ def tagged(treebank: Treebank, tags: Collection[str]) -> Mask:
     tokens = np.zeros(len(treebank.corpus.tokens), dtype=bool)
     tokens[starts[nodes & (ends - starts == 1)]] = True
     return tokens
-
-
-def without_leaves(treebank: Treebank, unwanted: Mask) -> Treebank:
-    """Remove tokens, and the nodes over nothing else. A tree that would vanish stays whole."""
-    corpus = treebank.corpus
-    vanishing = np.diff(offsets_of(unwanted)[corpus.offsets]) == corpus.lengths
-    kept = ~unwanted | np.repeat(vanishing, corpus.lengths)
-    if kept.all():
-        return treebank
-    before, trees = offsets_of(kept), row_numbers(treebank.offsets)
-    shift = before[corpus.offsets[trees]]
-    starts, ends = (before[positions] - shift for positions in treebank.token_spans())
-    nodes = starts < ends
-    used, labels = np.unique(treebank.node_labels[nodes], return_inverse=True)
-    names = [treebank.labels[label] for label in used.tolist()]
-    spans = trees[nodes], starts[nodes], ends[nodes]
-    return Treebank.from_spans(corpus.keep_tokens(kept), *spans, labels, names)

@@ -8,7 +8,7 @@ from egi_cli.core.arrays import Indices, Mask, row_numbers
 from egi_cli.core.corpus import Corpus
 from egi_cli.core.errors import EgiError, quote
 from egi_cli.core.treebank import Treebank
-from egi_cli.formats.penn import PUNCTUATION_TAGS, tagged, without_leaves, without_unspoken
+from egi_cli.formats.penn import PUNCTUATION_TAGS, tagged, without_unspoken
 
 
 class Agreement(TypedDict):
@@ -38,7 +38,7 @@ def compare(
     """
     if not keep_punctuation and reference.corpus == candidate.corpus:
         marks = tagged(reference, PUNCTUATION_TAGS) | tagged(candidate, PUNCTUATION_TAGS)
-        reference, candidate = without_leaves(reference, marks), without_leaves(candidate, marks)
+        reference, candidate = reference.without_leaves(marks), candidate.without_leaves(marks)
     elif not keep_punctuation:
         reference, candidate = without_unspoken(reference), without_unspoken(candidate)
     _refuse_other_leaves(reference.corpus, candidate.corpus)

@@ -90,8 +90,7 @@ def evaluate(
 
 def _count_seen(induction: Corpus, held_out: Corpus) -> int:
     """How many held-out messages the induction set has too."""
-    first, which = Corpus.concatenate([induction, held_out]).distinct_rows()
-    if seen := int(np.count_nonzero(first[which[len(induction) :]] < len(induction))):
+    if seen := int(np.count_nonzero(held_out.rows_in(induction) >= 0)):
         log.warning(
             "%s of the %s held-out messages are also in the induction set, which flatters the"
             " held-out figures; `egi split` makes sets that share none",

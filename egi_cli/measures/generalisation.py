@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from egi_cli.core.arrays import Floats, Ids, Indices, offsets_of
+from egi_cli.core.arrays import Floats, Ids, Indices, column_numbers, offsets_of
 from egi_cli.core.coercion import CorpusLike, MeaningsLike, Symbol, Symbols, as_corpus, as_meanings
 from egi_cli.core.corpus import Corpus
 from egi_cli.core.meanings import Meanings, check_aligned
@@ -148,7 +148,7 @@ def _translate_unseen(
     # Every meaning's first row comes before any meaning's second, so samples keep rare meanings.
     by_meaning = order[np.argsort(groups[order], kind="stable")]
     turns = np.empty_like(order)
-    turns[by_meaning] = np.arange(len(order)) - offsets_of(np.bincount(groups))[groups[by_meaning]]
+    turns[by_meaning] = column_numbers(offsets_of(np.bincount(groups)))
     order = order[np.argsort(turns[order], kind="stable")]
     tested, guesses = [], []
     for done, fold in enumerate(folds):

@@ -7,6 +7,7 @@ from egi_cli.core.corpus import EMPTY, Corpus
 from egi_cli.core.description_length import gdl_of_counts
 
 _ALONE = 0.9  # of the messages that end in any such symbol; else they are the values of a last slot
+_PADDED = 0.25  # uses of a symbol for each message
 _COUNTING = 0.5  # a run whose length rises like this with the rest, as in aⁿbⁿ, says something
 
 
@@ -24,6 +25,19 @@ def without_padding(corpus: Corpus) -> Corpus:
         for repeats in (True, False):
             corpus = corpus.keep_tokens(~_padding(corpus, at_end, repeats))
     return corpus.fill_empty()
+
+
+def padding_of(corpus: Corpus) -> list[str]:
+    """The symbols that only pad or mark an edge.
+
+    A rare symbol may be at an edge by chance, so it must also fill messages up to one length.
+    """
+    kept, tokens = set(without_padding(corpus).symbols), corpus.tokens
+    likely = np.bincount(tokens) >= _PADDED * len(corpus)
+    if corpus.lengths.min() == corpus.lengths.max():
+        rows = tokens.reshape(len(corpus), -1)
+        likely[rows[:, 1:][rows[:, 1:] == rows[:, :-1]]] = True
+    return [s for s, pads in zip(corpus.symbols, likely, strict=True) if pads and s not in kept]
 
 
 def independent_bits(corpus: Corpus) -> float:

@@ -31,10 +31,9 @@ def grammar_saving(corpus: Corpus, seed: int = 0) -> float | None:
 
 def _sample(corpus: Corpus, seed: int) -> Corpus:
     """Distinct messages, chosen and spelt alike whatever their order and their symbols' names."""
-    places = np.arange(len(corpus.tokens)) - corpus.offsets[row_numbers(corpus.offsets)]
-    corpus = corpus.keep_tokens(places < _LONGEST).without([EMPTY])
+    corpus = corpus.truncated(_LONGEST).without([EMPTY])
     corpus = replace(corpus, origin=None).take(corpus.lengths > 0).distinct()
-    places = np.arange(len(corpus.tokens)) - corpus.offsets[row_numbers(corpus.offsets)]
+    places = corpus.positions
     counts, depths = np.bincount(corpus.tokens), np.bincount(corpus.tokens, places**2)
     ranks = np.argsort(np.lexsort((depths, -counts)))
     corpus = Corpus.from_arrays(list(map(str, ranks.tolist())), corpus.tokens, corpus.offsets)

@@ -4,7 +4,7 @@ from typing import Literal, get_args
 
 import numpy as np
 
-from egi_cli.core.arrays import Indices, offsets_of, row_numbers
+from egi_cli.core.arrays import Indices, column_numbers, offsets_of, row_numbers
 from egi_cli.core.coercion import CorpusLike, Symbol, Symbols, as_corpus
 from egi_cli.core.corpus import Corpus
 from egi_cli.core.errors import EgiError, quote
@@ -37,7 +37,7 @@ def parse_branching(
     nodes = np.ones_like(corpus.lengths) if shape == "flat" else np.maximum(corpus.lengths - 1, 1)
     offsets = offsets_of(nodes)
     trees = row_numbers(offsets)
-    depths = np.arange(len(trees)) - offsets[trees]
+    depths = column_numbers(offsets)
     if shape == "right":
         return Treebank.from_spans(corpus, trees, depths, corpus.lengths[trees])
     return Treebank.from_spans(corpus, trees, np.zeros_like(trees), corpus.lengths[trees] - depths)

@@ -21,7 +21,6 @@ from egi_cli.study.reporting.report import write_report
 from egi_cli.study.running.folder import hold_folder
 from egi_cli.study.running.ladder import Pool
 from egi_cli.study.running.language import Language, study_language
-from egi_cli.study.running.samples import rows_in
 from egi_cli.study.settings import StudySettings
 
 Value = TypeVar("Value")
@@ -126,7 +125,7 @@ def _check(languages: list[Language], settings: StudySettings, written: list[Pat
         if language.meanings:
             check_aligned(corpus, language.meanings)
         if trees is not None:
-            for row in np.flatnonzero(rows_in(corpus, trees.corpus) < 0)[:1].tolist():
+            for row in np.flatnonzero(trees.corpus.rows_in(corpus) < 0)[:1].tolist():
                 raise EgiError(
                     f"{trees.corpus.locate(row)}: this tree is over none of the messages"
                     f" of {quote(language.name)}"

@@ -1,16 +1,6 @@
 """Means over runs, tests against baselines, curves over training, and contrasts of conditions.
 
 The run is the unit of every statistic: no mean or test takes two rows of one run.
-
-To show curves and contrasts elsewhere, as for the groups of `analyze`, pass rows that have a
-`group`. `has_epochs` says whether they have a column `epoch`, or names such as `s0/epoch_5`:
-
-    summary = summarize(rows, by=["group"], over="epoch" if has_epochs(rows) else None)
-    summary.rows()                          # for CSV or JSON
-    summary_tables(summary)                 # for the terminal, HTML or LaTeX
-    plot_summary(summary, folder)           # in `figures`; returns each measure's file stem
-
-Any number in the rows is a measure, so a new one needs no change here. `measures=` picks some.
 """
 
 import logging
@@ -32,8 +22,6 @@ from egi_cli.study.summary_groups import (
 )
 from egi_cli.study.summary_runs import Observation, epoch_in_name, number_in, observe
 from egi_cli.study.summary_statistics import Contrast, Statistic, contrast, describe
-
-__all__ = ["Contrast", "Statistic", "Summary", "depth_counts", "has_epochs", "summarize"]
 
 LAST, MEAN, EACH = "last", "mean", "each"
 
@@ -131,12 +119,6 @@ def summarize(
     if by:
         summary.contrasts = contrast(taken, measures)
     return summary
-
-
-def has_epochs(results: Sequence[Result]) -> bool:
-    """Whether `over="epoch"` can draw curves of these rows."""
-    epochs = {row.get(columns.EPOCH, epoch_in_name(row)) for row in results}
-    return None not in epochs and len(epochs) > 1
 
 
 def depth_counts(rows: Iterable[Result]) -> dict[int, int]:

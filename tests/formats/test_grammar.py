@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from egi_cli.core.arrays import offsets_of
+from egi_cli.core.counted_grammar import CountedGrammar
 from egi_cli.core.errors import EgiError
-from egi_cli.core.grammar import Grammar
 from egi_cli.formats.escapes import Escapes
 from egi_cli.formats.grammar import read_grammar, write_grammar
 from tests.formats.samples import symbols
@@ -21,7 +21,7 @@ def grammars(draw):
     counts = draw(st.lists(st.floats(1e-30, 1e9), min_size=len(lhs), max_size=len(lhs)))
     arrays = np.array(lhs, np.int32), np.concatenate(rhs, dtype=np.int32)
     offsets = offsets_of(list(map(len, rhs)))
-    return Grammar.from_counts(table, *arrays, offsets, np.array(counts), draw(symbols))[0]
+    return CountedGrammar(tuple(table), *arrays, offsets, np.array(counts)).named(draw(symbols))[0]
 
 
 def rules_of(pcfg, spell=str):

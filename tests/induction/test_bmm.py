@@ -140,7 +140,7 @@ def test_every_move_keeps_the_trees_and_reports_their_true_length(seed):
     trees = moves.Labelled.read(shapes.forest, shapes.symbols)
     for move in 2 * [
         lambda f: moves.merge(f, gdl_weight=0.3),
-        lambda f: moves.split(f, 1.0, rng),
+        lambda f: moves.split_phrases(f, 1.0, rng),
         lambda f: moves.relabel(f, 0.6),
         lambda f: moves.detach_symbols(f, 0.5, rng),
         lambda f: moves.relabel(f, 1.0, moves.PLAIN),

@@ -25,7 +25,7 @@ from egi_cli.measures.interpretation import (
     interpret,
     topography,
 )
-from egi_cli.measures.interpretation.parts import _rules_used, grammar_parts
+from egi_cli.measures.interpretation.parts import grammar_parts
 
 GRAMMAR = parse_grammar(
     Text(
@@ -99,14 +99,12 @@ def entropy(values):
 
 def test_the_variables_match_nltks_view_of_the_trees():
     corpus, meanings = planted(80)
-    trees, productions = ChartParser(GRAMMAR).best_parses(corpus), GRAMMAR.to_nltk().productions()
-    used = [
-        nltk.Production(productions[r].lhs(), productions[r].rhs())
-        for r in _rules_used(GRAMMAR, trees)
-    ]
+    trees, rules = ChartParser(GRAMMAR).best_derivations(corpus)
+    productions = GRAMMAR.to_nltk().productions()
+    used = [nltk.Production(productions[r].lhs(), productions[r].rhs()) for r in rules]
     assert used == [rule for tree in trees.to_nltk() for rule in tree.productions()]
 
-    parts, values = grammar_parts(GRAMMAR, trees), meanings.codes[:, 2]
+    parts, values = grammar_parts(GRAMMAR, trees, rules), meanings.codes[:, 2]
     for kind, name, found in zip(
         parts.kinds, parts.names, parts.observations.information(values), strict=True
     ):

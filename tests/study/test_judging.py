@@ -12,13 +12,14 @@ from egi_cli.core.corpus import Corpus
 from egi_cli.formats.files import Text
 from egi_cli.formats.treebank import parse_treebank
 from egi_cli.languages.sampling import sample
+from egi_cli.measures.independence import padding_of
 from egi_cli.parsers.branching import parse_branching
 from egi_cli.study.judging import chains
 from egi_cli.study.judging.baselines import Comparison, same_shape_share
 from egi_cli.study.judging.parses import Parses
 from egi_cli.study.judging.prediction import prediction_claim
 from egi_cli.study.judging.syntax import SyntaxVerdict
-from egi_cli.study.judging.usage import Usage, padding_of
+from egi_cli.study.judging.usage import Usage
 
 WORDS = "W: a b | c d e | b b | e a | d c a"
 CLASSES = "D: a | b; N: c | d | e | f; V: g | h | i"

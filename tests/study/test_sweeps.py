@@ -14,7 +14,7 @@ from egi_cli.core.errors import EgiError
 from egi_cli.formats.latex import format_latex
 from egi_cli.formats.results import write_results
 from egi_cli.formats.tables import Table
-from egi_cli.study.summary import has_epochs, summarize
+from egi_cli.study.summary import summarize
 
 EPOCHS = (1, 8, 30)
 
@@ -114,14 +114,12 @@ def test_a_run_that_stopped_early_ends_there_and_a_missing_end_is_not_filled_in(
 def test_curves_are_grouped_by_name_without_conditions():
     rows = sweep()
     for given in (rows, without(rows, "run", "seed", "epoch")):
-        assert has_epochs(given)
         curves = summarize(given, over="epoch", measures="x").curves
         assert [(p.group[:2], p.step, p.runs) for p in curves] == [
             (group, epoch, 3) for group in ("V8", "V3") for epoch in EPOCHS
         ]
     band = stats.ttest_1samp(values(rows, vocab=30, epoch=30), 0).confidence_interval()
     assert (curves[-1].low, curves[-1].high) == pytest.approx(band)
-    assert not has_epochs([{"name": "a"}, {"name": "b"}])
 
 
 def test_a_curve_over_conditions_takes_last_epochs():

@@ -65,8 +65,8 @@ def command(
       egi parse-diora unseen.txt --model diora.pt
     """
     learning = ["embedding_corpus", "embeddings", "dimensions", "min_count"]
-    neural.refuse_together("vectors", learning, "which gives the embeddings")
-    neural.refuse_together("model", [*learning, *settings, "vectors"], "which is already trained")
+    options.refuse_together("vectors", learning, "which gives the embeddings")
+    options.refuse_together("model", [*learning, *settings, "vectors"], "which is already trained")
     neural.prepare_torch()
     from egi_cli.cli.progress import progress_bar
     from egi_cli.core.corpus import Corpus

@@ -5,7 +5,6 @@ import logging
 import click
 
 from egi_cli.cli import options
-from egi_cli.cli.neural import refuse_together
 
 log = logging.getLogger(__name__)
 
@@ -44,8 +43,8 @@ def command(
       egi segment messages.txt --model-out words.model > words.txt
       egi segment unseen.txt --model words.model | egi segment --undo
     """
-    refuse_together("model", ["method"], "which has its words already")
-    refuse_together("undo", ["method", "model", "model_out"], "which needs no inventory")
+    options.refuse_together("model", ["method"], "which has its words already")
+    options.refuse_together("undo", ["method", "model", "model_out"], "which needs no inventory")
 
     from egi_cli.cli.progress import progress_bar
     from egi_cli.formats.inventory import read_inventory, write_inventory

@@ -57,6 +57,7 @@ def command(
       egi baseline structured -V 27 -L 5 | egi split --fraction 0.8 --cap 2000 --out parts/
       egi split messages.txt --pool 500 --pool-seed 1 --out pool/
     """
+    from egi_cli.core.meanings import check_aligned
     from egi_cli.formats.meanings import read_meanings
     from egi_cli.formats.messages import read_messages
     from egi_cli.formats.splits import MEANING_FILES, MESSAGE_FILES, write_split
@@ -66,8 +67,6 @@ def command(
     corpus = read_messages(messages)
     table = read_meanings(meanings) if meanings else None
     if table:
-        from egi_cli.measures.interpretation import check_aligned
-
         check_aligned(corpus, table)
     parts = split(corpus, fraction=fraction, cap=cap, pool=pool, pool_seed=pool_seed, seed=seed)
     write_split(corpus, table, parts.rows, out)

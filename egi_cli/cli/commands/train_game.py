@@ -108,7 +108,7 @@ def command(
       egi train-game -V 13 -L 5 --out V13L5
       egi train-game -V 27 -L 10 --cnn-from V13L5 --target-accuracy 0.95 --out V27L10
     """
-    neural.refuse_together("cnn_from", [*VISION_SETTINGS], "which brings its own CNN and images")
+    options.refuse_together("cnn_from", [*VISION_SETTINGS], "which brings its own CNN and images")
     neural.prepare_torch()
     given = {key: value for key, value in choices.items() if value is not None}
     settings, stopping = PRESETS[preset](vocabulary, length)

@@ -21,7 +21,6 @@ from egi_cli.formats.foreign.cells import count_rows, meanings_of, messages_of
 from egi_cli.formats.foreign.sources import PLAIN_TEXT, Reading, read_table
 from egi_cli.formats.foreign.table import Column, Table
 from egi_cli.formats.messages import refuse_past_limits, remark_on_symbols
-from egi_cli.formats.notation import expand
 
 log = logging.getLogger(__name__)
 
@@ -199,7 +198,7 @@ def _spell_out(corpus: Corpus, keep: set[str]) -> Corpus:
     spellings = [
         [s] if s in keep else list(unicodedata.normalize("NFC", s)) for s in corpus.symbols
     ]
-    return expand(corpus, spellings) if spellings else corpus
+    return corpus.spelt_out(spellings) if spellings else corpus
 
 
 def _is_empty(corpus: Corpus) -> Mask:
@@ -213,8 +212,7 @@ def _limit(
         short = corpus.lengths <= max_length
         corpus = rows.keep(corpus, short, f"messages over {max_length:,} long")
     if truncate is not None:
-        places = np.arange(len(corpus.tokens)) - np.repeat(corpus.offsets[:-1], corpus.lengths)
-        cut = corpus.keep_tokens(places < truncate)
+        cut = corpus.truncated(truncate)
         corpus = rows.trim(corpus, cut, f"symbols after {truncate:,}").fill_empty()
     if distinct:
         first = np.isin(np.arange(len(corpus)), corpus.distinct_rows()[0])

@@ -71,7 +71,7 @@ def merge(
     return trees.with_labels(merges.survivors(rules.labels)[forest.labels])
 
 
-def split(trees: Labelled, fraction: float, rng: np.random.Generator) -> Labelled:
+def split_phrases(trees: Labelled, fraction: float, rng: np.random.Generator) -> Labelled:
     """Split a random fraction of the phrasal labels in two, as EM sees fit."""
     rules = trees.rules
     doubled = rules.phrasal_labels & (rng.random(rules.labels) < fraction)

@@ -14,7 +14,14 @@ from egi_cli.core.arrays import Ids
 from egi_cli.core.grammar import START
 from egi_cli.core.progress import Progress, silent
 from egi_cli.core.threads import map_in_threads
-from egi_cli.induction.bmm.moves import PLAIN, Labelled, detach_symbols, merge, relabel, split
+from egi_cli.induction.bmm.moves import (
+    PLAIN,
+    Labelled,
+    detach_symbols,
+    merge,
+    relabel,
+    split_phrases,
+)
 from egi_cli.induction.kernels.forest import Shapes
 
 _GROWTH_WEIGHT = 0.6
@@ -75,7 +82,7 @@ class _Climb:
     def _round(
         self, trees: Labelled, fraction: float, weight: float, preterminals: bool
     ) -> Labelled:
-        trees = split(trees, fraction, self.rng)
+        trees = split_phrases(trees, fraction, self.rng)
         return relabel(merge(trees, preterminals=preterminals, gdl_weight=weight), weight)
 
     def _note(self, trees: Labelled) -> Labelled:

@@ -70,7 +70,7 @@ class Climb:
         kick = self._last_kick
         grammar = kick(self._kicks)
         tokens = len(self._reparser.sample.corpus.tokens)
-        self._own_work += 300 + tokens * (0.3 if kick is Kicks.split else 0.04)
+        self._own_work += 300 + tokens * (0.3 if kick is Kicks.halve_labels else 0.04)
         most_rules = _MOST_GROWTH * len(self._current) + _SPARE_RULES
         if len(grammar) > most_rules:
             self._own_work += 2 * len(grammar.rhs)

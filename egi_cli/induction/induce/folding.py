@@ -21,8 +21,18 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from egi_cli.core.arrays import Floats, Ids, Indices, gather, offsets_of, row_numbers, runs, totals
-from egi_cli.core.counted_grammar import CountedGrammar, phi
+from egi_cli.core.arrays import (
+    Floats,
+    Ids,
+    Indices,
+    gather,
+    n_log_n,
+    offsets_of,
+    row_numbers,
+    runs,
+    totals,
+)
+from egi_cli.core.counted_grammar import CountedGrammar
 from egi_cli.core.grammar import START
 from egi_cli.induction.induce.shape import Side, open_places
 
@@ -104,7 +114,7 @@ def label_price(grammar: CountedGrammar, more: int = 1) -> float:
 
 def pooling(first: Floats, second: Floats) -> Floats:
     """The bits that tell two counts of events apart."""
-    return phi(first + second) - phi(first) - phi(second)
+    return n_log_n(first + second) - n_log_n(first) - n_log_n(second)
 
 
 class Folds:

@@ -15,7 +15,6 @@ from egi_cli.core.limits import MAX_CHART_LENGTH
 from egi_cli.core.progress import Progress, silent
 from egi_cli.core.threads import one_blas_thread
 from egi_cli.core.treebank import Treebank
-from egi_cli.induction.induce.proposals import over_messages
 from egi_cli.induction.induce.search import Search
 from egi_cli.induction.labelling import Labelling
 
@@ -84,7 +83,7 @@ def _prepare(
         trees = trees.take(np.flatnonzero(trees.parsed))
         if not len(trees):
             raise EgiError("there are no trees to start from")
-        for row in np.flatnonzero(~over_messages(trees, corpus))[:1].tolist():
+        for row in np.flatnonzero(trees.corpus.rows_in(corpus) < 0)[:1].tolist():
             raise EgiError(f"{trees.corpus.locate(row)}: this tree is over none of the messages")
     return Search(corpus, trees, effort, seed, progress)
 

@@ -119,7 +119,7 @@ class Kicks:
         apart = grammar.labels + distinct_rows(grammar.rhs, grammar.offsets)[1][self._parses.rules]
         return self._parses.relabelled(np.where(chosen, apart, self._labels))
 
-    def split(self) -> CountedGrammar:
+    def halve_labels(self) -> CountedGrammar:
         """Split some labels in two, by EM on the trees as they are."""
         sample = self._parses.sample
         forest, _, _ = share_subtrees(self._parses.trees, self._labels, sample.repeats)
@@ -189,7 +189,7 @@ KICKS: dict[Kick, float] = {
     Kicks.inline_label: 1,
     Kicks.shatter: 1,
     Kicks.regroup: 1,
-    Kicks.split: 1.5,
+    Kicks.halve_labels: 1.5,
     Kicks.ban: 0.7,
     Kicks.force_fold: 1,
     Kicks.force_merge: 0.5,

@@ -9,12 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from egi_cli.core.arrays import Floats, Ids, Indices, batches, gather, offsets_of
+from egi_cli.core.arrays import Floats, Ids, Indices, Singles, batches, gather, offsets_of
 from egi_cli.core.corpus import Corpus
 from egi_cli.core.treebank import Treebank
 from egi_cli.induction.induce.kernels.low_rank import (
     Chart,
-    Singles,
     Spans,
     Weights,
     best_brackets,

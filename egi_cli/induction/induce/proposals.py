@@ -8,7 +8,7 @@ from typing import cast
 import numpy as np
 from numpy.random import Generator
 
-from egi_cli.core.arrays import Indices, Mask, row_numbers, totals
+from egi_cli.core.arrays import Indices, row_numbers, totals
 from egi_cli.core.corpus import Corpus
 from egi_cli.core.counted_grammar import CountedGrammar
 from egi_cli.core.grammar import START
@@ -76,18 +76,12 @@ def unfolded(sample: Sample, grammar: CountedGrammar) -> list[Proposal]:
     return [Proposal(unfold(*derivations, side), side) for side in SIDES] + _finite(sample, grammar)
 
 
-def over_messages(trees: Treebank, corpus: Corpus) -> Mask:
-    """For each tree, whether the corpus has its message."""
-    first, numbers = Corpus.concatenate([corpus, trees.corpus]).distinct_rows()
-    return first[numbers[len(corpus) :]] < len(corpus)
-
-
 class Labeller:
     """Makes proposals from fixed trees, each once. `corpus` is the race's sample, with repeats."""
 
     def __init__(self, race: Race, corpus: Corpus, given: Treebank | None, seed: int) -> None:
         self._race, self._corpus, self._seed = race, corpus, seed
-        self._given = given and given.take(np.flatnonzero(over_messages(given, corpus)))
+        self._given = given and given.take(np.flatnonzero(given.corpus.rows_in(corpus) >= 0))
         self._grammars: dict[str, CountedGrammar] = {}
 
     def proposals(self, plain: Sequence[str], finite: bool) -> list[Proposal]:

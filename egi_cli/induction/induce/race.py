@@ -9,7 +9,7 @@ import numpy as np
 from egi_cli.core.arrays import Floats
 from egi_cli.core.counted_grammar import CountedGrammar
 from egi_cli.core.progress import Progress
-from egi_cli.core.threads import map_in_threads
+from egi_cli.core.threads import map_in_threads, run_jobs
 from egi_cli.induction.induce.climb import Climb, Proposal
 from egi_cli.induction.induce.sample import Sample
 from egi_cli.induction.induce.templates import TemplateSearch
@@ -51,13 +51,7 @@ class Race:
         return self._rng.spawn(1)[0]
 
     def run(self, activity: str, jobs: Iterable[Callable[[], Result]]) -> list[Result]:
-        """Do jobs on all cores."""
-        jobs, results = list(jobs), []
-        self._progress(activity, 0, len(jobs))
-        for result in map_in_threads(lambda job: job(), jobs):
-            results.append(result)
-            self._progress(activity, len(results), len(jobs))
-        return results
+        return run_jobs(activity, jobs, self._progress)
 
     def shorten(self, proposals: list[Proposal]) -> list[Proposal]:
         """Run ever fewer climbs for ever longer. Returns where each has got to, the best first."""

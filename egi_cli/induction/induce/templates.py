@@ -56,7 +56,7 @@ class TemplateSearch:
         self.work, self.steps_without_gain = 0.0, 0
         self._rng, self._repeats = rng, sample.repeats.astype(np.float64)
         self._owners, lengths = row_numbers(corpus.offsets), corpus.lengths
-        self._positions = np.arange(len(corpus.tokens)) - corpus.offsets[self._owners]
+        self._positions = corpus.positions
         self._messages_by_length = np.bincount(lengths)
         sizes = lengths.max() + 1, lengths.max(), len(corpus.symbols)
         keys = np.ravel_multi_index((lengths[self._owners], self._positions, corpus.tokens), sizes)

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from egi_cli.core.arrays import Floats, Ids, Indices, offsets_of
+from egi_cli.core.arrays import Floats, Ids, Indices, n_log_n, offsets_of
 from egi_cli.core.counted_grammar import CountedGrammar
 from egi_cli.core.grammar import START
 from egi_cli.core.kernels import kernel, subkernel
@@ -78,7 +78,7 @@ class Contexts(NamedTuple):
     phi: Floats  # c log2 c for small counts
 
 
-_PHI = np.arange(1 << 14) * np.log2(np.arange(1 << 14).clip(1))
+_PHI = n_log_n(np.arange(1 << 14))
 
 
 def index_contexts(

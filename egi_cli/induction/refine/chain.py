@@ -16,11 +16,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from egi_cli.core.arrays import Floats, Indices, Mask, offsets_of, totals
+from egi_cli.core.arrays import Floats, Indices, Mask, Singles, offsets_of, totals
 from egi_cli.core.counted_grammar import CountedGrammar
 from egi_cli.core.grammar import START
 from egi_cli.induction.refine.clustering import cluster, pool
-from egi_cli.induction.refine.network import Network, Shape, Singles
+from egi_cli.induction.refine.network import Network, Shape
 
 _ANY, _RARE = 1, 2  # labels over all symbols, and over those that the network sees as one
 _NOTHING = np.iinfo(np.int32).min  # in place of a child

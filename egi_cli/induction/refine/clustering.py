@@ -4,8 +4,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy.sparse import csc_array
 
-from egi_cli.core.arrays import Floats, Indices, totals
-from egi_cli.induction.refine.network import Singles
+from egi_cli.core.arrays import Floats, Indices, Singles, totals
 
 _ROUNDS = 6
 _ROWS_AT_ONCE = 2048

@@ -12,10 +12,9 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from egi_cli.core.arrays import Indices, offsets_of, row_numbers
+from egi_cli.core.arrays import Indices, Singles, column_numbers, offsets_of, row_numbers
 from egi_cli.core.progress import Progress
 
-Singles = NDArray[np.float32]
 Padded = NDArray[np.uint8]
 """Messages or prefixes as the rows of a matrix, filled up with `end`."""
 
@@ -131,8 +130,7 @@ def _batches(shape: Shape, messages: Padded, rng: Generator) -> Iterator[tuple[P
 def _prefixes(shape: Shape, messages: Padded) -> tuple[Indices, Indices]:
     """The row and the length of each prefix whose next symbol is not a foregone conclusion."""
     offsets = offsets_of(np.minimum((messages != shape.end).sum(axis=1) + 1, shape.longest))
-    rows = row_numbers(offsets)
-    return rows, np.arange(len(rows)) - offsets[rows]
+    return row_numbers(offsets), column_numbers(offsets)
 
 
 def _features(shape: Shape, messages: Padded, lengths: Indices) -> Singles:

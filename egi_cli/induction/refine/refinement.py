@@ -101,9 +101,8 @@ def _hold_out(corpus: Corpus, rng: Generator) -> tuple[Corpus, Corpus]:
     rows = rng.permutation(len(corpus))
     cut = min(math.ceil(_VALIDATION_SHARE * len(corpus)), _MOST_VALIDATION)
     rest = rows[min(cut, len(corpus) - 1) :][:_MOST_MESSAGES]
-    return corpus.take(rest[np.cumsum(corpus.lengths[rest]) <= _MOST_SYMBOLS]), corpus.take(
-        rows[:cut]
-    )
+    training = rest[np.cumsum(corpus.lengths[rest]) <= _MOST_SYMBOLS]
+    return corpus.take(training), corpus.take(rows[:cut])
 
 
 def _chains(
@@ -221,4 +220,4 @@ def _mix(parts: list[tuple[CountedGrammar, float]], symbols: list[str], settings
         columns.append((items[counted.lhs], items[counted.rhs], counted.arities, counts))
     lhs, rhs, arities, counts = map(np.concatenate, zip(*columns, strict=True))
     rules = lhs.astype(np.int32), rhs.astype(np.int32), offsets_of(arities), counts
-    return Grammar.from_counts(symbols, *rules, settings)[0]
+    return CountedGrammar(tuple(symbols), *rules).named(settings)[0]

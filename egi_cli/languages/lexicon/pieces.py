@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from egi_cli.core.arrays import Floats, Ids, Indices, Mask, gather, row_numbers
+from egi_cli.core.arrays import Floats, Ids, Indices, Mask, n_log_n, row_numbers, runs
 from egi_cli.languages.lexicon.kernels.tables import LONGEST_FORM, Pairs
 
 
@@ -32,8 +32,7 @@ class Pieces(NamedTuple):
 
     def tokens(self) -> tuple[Indices, Indices]:
         """The positions of the pieces' tokens, and each piece's offset among those."""
-        bounds = np.column_stack((self.starts, self.starts + self.lengths)).ravel()
-        return gather(bounds, 2 * np.arange(len(self.starts)))
+        return runs(self.starts, self.lengths)
 
     def strays(self, pairs: Pairs) -> Mask:
         stray = np.ones(len(pairs.tokens), bool)
@@ -66,7 +65,7 @@ def description_length(pairs: Pairs, pieces: Pieces, weights: Floats) -> float:
     again = np.ones(len(uses), bool)
     again[np.unique(pieces.rows * len(pairs.masks) + pieces.senses, return_index=True)[1]] = False
     senses, entries = (np.bincount(2 * ids + again, uses) for ids in (pieces.senses, entries))
-    synonyms = _n_log_n(senses).sum() - _n_log_n(entries).sum()
+    synonyms = n_log_n(senses).sum() - n_log_n(entries).sum()
     stray = weights[row_numbers(pairs.offsets)] * pieces.strays(pairs)
     strays = np.bincount(pairs.tokens, stray)
     gaps = _choice_bits(np.array([strays.sum(), uses.sum() + weights.sum()]))
@@ -113,8 +112,4 @@ def _choice_bits(counts: Floats | Indices) -> float:
     """The bits for choices with these counts along the last axis, and for their chances."""
     totals, kinds = counts.sum(axis=-1), (counts > 1e-9).sum(axis=-1)
     chances = (kinds - 1).clip(0) * np.log2(totals + 1) / 2
-    return float(np.sum(_n_log_n(totals) - _n_log_n(counts).sum(axis=-1) + chances))
-
-
-def _n_log_n(counts: Floats | Indices) -> Floats:
-    return np.asarray(counts * np.log2(np.maximum(counts, 1e-300)), dtype=np.float64)
+    return float(np.sum(n_log_n(totals) - n_log_n(counts).sum(axis=-1) + chances))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from egi_cli.core.arrays import Floats, Indices, Mask, row_numbers
+from egi_cli.core.arrays import Floats, Indices, Mask, n_log_n, row_numbers
 from egi_cli.core.corpus import Corpus
 from egi_cli.core.meanings import Meanings
 from egi_cli.core.numeric import Names, binned, cut_between, quantities
@@ -28,8 +28,9 @@ def with_ranges(
 def _features(corpus: Corpus) -> Mask:
     """(message, feature): whether it has a common symbol anywhere, or at a certain position."""
     rows = row_numbers(corpus.offsets)
-    places = np.arange(len(rows)) - corpus.offsets[rows] + 1
-    keys = np.concatenate((corpus.tokens, places * len(corpus.symbols) + corpus.tokens))
+    keys = np.concatenate(
+        (corpus.tokens, (corpus.positions + 1) * len(corpus.symbols) + corpus.tokens)
+    )
     _, kinds, counts = np.unique(keys, return_inverse=True, return_counts=True)
     ranks = np.argsort(np.argsort(-counts, kind="stable"))[kinds]
     features = np.zeros((len(corpus), _FEATURES + 1), bool)
@@ -42,12 +43,12 @@ def _cuts(column: Floats, features: Mask) -> tuple[float, ...]:
     order = np.argsort(column)[: np.count_nonzero(~np.isnan(column))]
     numbers = column[order]
     sums = np.cumsum(np.insert(features[order], 0, False, axis=0), axis=0)
-    n_log_n = np.arange(len(sums)) * np.log2(np.arange(len(sums)).clip(1))
+    table = n_log_n(np.arange(len(sums)))
 
     def bits(first: Indices, last: Indices) -> Floats:
         ones: Indices = sums[last] - sums[first]
         size = (last - first)[:, None]
-        return n_log_n[size] - n_log_n[ones] - n_log_n[size - ones]
+        return table[size] - table[ones] - table[size - ones]
 
     cuts: list[float] = []
     ranges = [(0, len(numbers))]

@@ -7,7 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from egi_cli.core.arrays import Floats, Ids, Indices, batches, offsets_of, row_numbers
+from egi_cli.core.arrays import (
+    Floats,
+    Ids,
+    Indices,
+    batches,
+    column_numbers,
+    offsets_of,
+    row_numbers,
+)
 from egi_cli.core.corpus import Corpus
 from egi_cli.core.lexicon import Attribute, Lexicon, fixed_order
 from egi_cli.core.progress import Progress, silent
@@ -116,7 +124,7 @@ def _reader(lexicon: Lexicon) -> Reader:
     codes = rng.integers(-(2**63), 2**63, len(lexicon.strays) + 2)
     powers = rng.integers(-(2**63), 2**63, lengths.max(initial=0)) | 1
     keys = np.zeros(len(spellings), np.int64)
-    np.add.at(keys, owners, codes[symbols] * powers[np.arange(len(symbols)) - offsets[owners]])
+    np.add.at(keys, owners, codes[symbols] * powers[column_numbers(offsets)])
     spans = np.zeros(len(powers) + 1, np.int32)
     spans[lengths], spans[lengths[owners[symbols == _WILDCARD]]] = 1, 2
     size = 4 << len(spellings).bit_length()

@@ -26,7 +26,7 @@ def descend(stream: Stream) -> Stream:
         stream = better
 
 
-def join(stream: Stream, chosen: Sequence[int]) -> Stream:
+def join_words(stream: Stream, chosen: Sequence[int]) -> Stream:
     """Make a word of each chosen entry of `stream.pairs`. No two may share a word."""
     pairs = stream.pairs
     joined = np.zeros(len(pairs.counts), dtype=np.int64)
@@ -41,7 +41,7 @@ def join(stream: Stream, chosen: Sequence[int]) -> Stream:
     return stream.reworded(stream.words + words, np.delete(tokens, starts + 1))
 
 
-def split(stream: Stream, chosen: Indices) -> Stream:
+def split_words(stream: Stream, chosen: Indices) -> Stream:
     """For each row (word, head, tail), put the head and the tail wherever the word stands."""
     parts = np.column_stack((np.arange(len(stream.words)), np.full(len(stream.words), -1)))
     parts[chosen[:, 0]] = chosen[:, 1:]
@@ -70,7 +70,7 @@ def _disjoint(touched: Iterable[tuple[int, ...]]) -> Iterator[int]:
 def _improve_by_joins(stream: Stream) -> Stream:
     changes = _join_changes(stream)
     chosen = joinable(stream, _promising(changes))
-    return _first_better(stream, changes[chosen], lambda batch: join(stream, chosen[batch]))
+    return _first_better(stream, changes[chosen], lambda batch: join_words(stream, chosen[batch]))
 
 
 def _improve_by_splits(stream: Stream) -> Stream:
@@ -88,7 +88,7 @@ def _improve_by_splits(stream: Stream) -> Stream:
     ranked = _promising(changes)
     ranked = ranked[list(_disjoint(splits[i][:1] for i in ranked))]
     chosen = np.array(splits)[ranked]
-    return _first_better(stream, changes[ranked], lambda batch: split(stream, chosen[batch]))
+    return _first_better(stream, changes[ranked], lambda batch: split_words(stream, chosen[batch]))
 
 
 def _promising(changes: Floats) -> Indices:

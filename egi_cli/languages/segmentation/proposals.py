@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from egi_cli.core.arrays import Floats, Indices
-from egi_cli.languages.segmentation.moves import MAX_WORD_LENGTH, join, joinable
+from egi_cli.languages.segmentation.moves import MAX_WORD_LENGTH, join_words, joinable
 from egi_cli.languages.segmentation.stream import EDGE, Stream, tally
 
 _CONTEXT_LENGTHS = (2, 3, 5, 8)
@@ -23,7 +23,7 @@ def byte_pair_encoding(letters: Stream) -> Iterator[Stream]:
         chosen = joinable(stream, common[np.argsort(-counts[common], kind="stable")])
         if not chosen:
             return
-        stream = join(stream, chosen[: 1 + len(stream.words) // 16])
+        stream = join_words(stream, chosen[: 1 + len(stream.words) // 16])
         best, fruitless = (stream.bits, 0) if stream.bits < best else (best, fruitless + 1)
         yield stream
 

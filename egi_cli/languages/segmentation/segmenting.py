@@ -13,7 +13,6 @@ from egi_cli.core.corpus import Corpus
 from egi_cli.core.errors import EgiError
 from egi_cli.core.progress import Progress, silent
 from egi_cli.formats.inventory import Inventory, Word, join_word, split_word
-from egi_cli.formats.notation import expand
 from egi_cli.languages.segmentation.decoding import recut
 from egi_cli.languages.segmentation.moves import descend
 from egi_cli.languages.segmentation.proposals import branching_entropy, byte_pair_encoding
@@ -78,7 +77,7 @@ def segment(
 def unsegment(corpus: CorpusLike) -> Corpus:
     """Take the words of `segment` apart again."""
     corpus = as_corpus(corpus)
-    return expand(corpus, [split_word(word) or [word] for word in corpus.symbols])
+    return corpus.spelt_out([split_word(word) or [word] for word in corpus.symbols])
 
 
 def _sample(corpus: Corpus, seed: int) -> Corpus:

@@ -1,6 +1,5 @@
 """How messages, and the parts of their grammar, relate to meanings."""
 
-from egi_cli.core.meanings import check_aligned
 from egi_cli.measures.interpretation.findings import Example, Finding, Interpretation, interpret
 
-__all__ = ["Example", "Finding", "Interpretation", "check_aligned", "interpret"]
+__all__ = ["Example", "Finding", "Interpretation", "interpret"]

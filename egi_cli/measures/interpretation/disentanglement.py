@@ -14,10 +14,8 @@ from egi_cli.measures.interpretation.information import Observations
 def positional_disentanglement(corpus: Corpus, meanings: Meanings) -> float | None:
     """How far each position speaks of one attribute alone. Being past the end is a value."""
     check_aligned(corpus, meanings)
-    rows = row_numbers(corpus.offsets)
-    positions = np.arange(len(rows)) - corpus.offsets[rows]
-    symbols = corpus.tokens.astype(np.int64)
-    return _information_gap(Observations(len(corpus), positions, symbols, rows), meanings)
+    rows, symbols = row_numbers(corpus.offsets), corpus.tokens.astype(np.int64)
+    return _information_gap(Observations(len(corpus), corpus.positions, symbols, rows), meanings)
 
 
 def bag_of_symbols_disentanglement(corpus: Corpus, meanings: Meanings) -> float | None:

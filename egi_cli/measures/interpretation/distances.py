@@ -1,11 +1,10 @@
 """Distances between messages, and between meanings, as matrices."""
 
 from collections.abc import Iterator
-from itertools import pairwise
 
 import numpy as np
 
-from egi_cli.core.arrays import Floats, Ids, Indices
+from egi_cli.core.arrays import Floats, Ids, Indices, gather, rows_by_length
 from egi_cli.core.corpus import Corpus
 from egi_cli.core.meanings import Meanings
 from egi_cli.measures.interpretation.kernels.distances import count_edits
@@ -17,14 +16,11 @@ _BLOCK_MESSAGES = 512  # so that a block's scratch stays in the first-level cach
 
 def length_blocks(corpus: Corpus, rows: Indices) -> Iterator[tuple[Indices, Ids]]:
     """Groups of one length, shortest first: places in `rows`, and symbols as (length, messages)."""
-    lengths = corpus.lengths[rows]
-    order = np.argsort(lengths, kind="stable")
-    changes = np.flatnonzero(np.diff(lengths[order], prepend=0, append=0))
-    for start, end in pairwise(changes.tolist()):
-        for first in range(start, end, _BLOCK_MESSAGES):
-            part = order[first : min(end, first + _BLOCK_MESSAGES)]
-            positions = np.arange(lengths[part[0]])[:, None] + corpus.offsets[rows[part]]
-            yield part, corpus.tokens[positions]
+    positions, offsets = gather(corpus.offsets, rows)
+    for places, messages in rows_by_length(corpus.tokens[positions], offsets):
+        for first in range(0, len(places), _BLOCK_MESSAGES):
+            part = slice(first, first + _BLOCK_MESSAGES)
+            yield places[part], messages[part].T.copy()
 
 
 def message_distances(corpus: Corpus, left: Indices, right: Indices, distance: str) -> Floats:

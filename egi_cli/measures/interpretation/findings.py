@@ -28,9 +28,7 @@ from egi_cli.measures.interpretation.parts import Parts, grammar_parts
 from egi_cli.measures.interpretation.topography import measure_topsim
 
 MIN_PERMUTATIONS = 200
-_LEVEL = (
-    1 / MIN_PERMUTATIONS
-)  # the chance of any finding at all when meanings are unrelated to messages
+_LEVEL = 1 / MIN_PERMUTATIONS  # the chance of any finding, if meanings are unrelated to messages
 _MIN_SHARE = 0.01
 _MAX_NODES = 1_500_000  # about; larger corpora are sampled
 _EXAMPLES = 4
@@ -126,20 +124,19 @@ def interpret(
     parser, rng = ChartParser(grammar), np.random.default_rng(seed)
     size = max(1000, int(_MAX_NODES / (2 * corpus.lengths.mean())))
     if len(corpus) <= size:
-        trees = parser.best_parses(corpus, progress=progress)
+        trees, rules = parser.best_derivations(corpus, progress=progress)
         rows = np.flatnonzero(parsed := trees.parsed)
-        trees = trees.take(rows)
+        trees, rules = trees.take(rows), rules[rules >= 0]
     else:
         parsed = parser.recognises(corpus, progress=progress)
         rows = np.sort(rng.permutation(np.flatnonzero(parsed))[:size])
-        trees = parser.best_parses(corpus.take(rows), progress=progress)
+        trees, rules = parser.best_derivations(corpus.take(rows), progress=progress)
     if not len(rows):
         raise EgiError("the grammar parses none of the messages; is it this language's grammar?")
     if len(rows) < parsed.sum():
         log.info("looking for findings in a sample of %s parses", f"{len(rows):,}")
-    findings = _find(
-        grammar_parts(grammar, trees), trees, meanings.take(rows), permutations, seed, progress
-    )
+    parts = grammar_parts(grammar, trees, rules)
+    findings = _find(parts, trees, meanings.take(rows), permutations, seed, progress)
     remark_on_bins(cuts)
     return Interpretation(
         len(corpus),

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from egi_cli.core.arrays import Floats, Ids, Indices, row_numbers
+from egi_cli.core.arrays import Floats, Ids, Indices, n_log_n, row_numbers
 from egi_cli.measures.interpretation.kernels.information import Variables, joint_sums
 
 
@@ -24,8 +24,7 @@ class Observations:
         """For each cell, an entry that is in it."""
         self.present: Indices = np.diff(self.table.members[cells])
         """For each variable, how many messages have an entry."""
-        counts = np.arange(size + 1, dtype=np.float64)
-        self._n_log_n: Floats = counts * np.log2(np.maximum(counts, 1))
+        self._n_log_n = n_log_n(np.arange(size + 1))
         in_cells = self._n_log_n[np.diff(self.table.members)]
         sums = np.bincount(row_numbers(cells), in_cells, len(self.present))
         self.entropies: Floats = self._entropy(sums + self._n_log_n[size - self.present])

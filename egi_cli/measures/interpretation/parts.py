@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from egi_cli.core.arrays import Indices, distinct_rows, gather, offsets_of, row_numbers
+from egi_cli.core.arrays import Indices, distinct_rows, row_numbers, runs
 from egi_cli.core.grammar import Grammar
 from egi_cli.core.treebank import Treebank
 from egi_cli.formats.grammar import format_rules
@@ -23,14 +23,14 @@ class Parts(NamedTuple):
     nodes: Indices
 
 
-def grammar_parts(grammar: Grammar, trees: Treebank) -> Parts:
-    """The variables of these parses that enough messages have.
+def grammar_parts(grammar: Grammar, trees: Treebank, rules: Indices) -> Parts:
+    """The variables of these parses that enough messages have. `rules` has the rule at each node.
 
     A label's value is the string under it; a label that occurs again in a message gives another
     variable, such as `P1 #2`. A rule's value is whether the parse uses it.
     """
     rows = row_numbers(trees.offsets)
-    labels, rules = trees.node_labels.astype(np.int64), _rules_used(grammar, trees)
+    labels = trees.node_labels.astype(np.int64)
     occurrences = _earlier_equals(rows * len(trees.labels) + labels)
     below_root = np.diff(rows, prepend=-1) == 0
     label_nodes = np.flatnonzero(below_root & (occurrences < _MAX_OCCURRENCES))
@@ -77,29 +77,5 @@ def _earlier_equals(keys: Indices) -> Indices:
 def _strings(trees: Treebank, nodes: Indices) -> Indices:
     """A number for the string under each of these nodes; equal strings get equal numbers."""
     starts, ends = trees.token_spans()
-    bounds = np.column_stack((starts[nodes], ends[nodes])).ravel()
-    positions, offsets = gather(bounds, 2 * np.arange(len(nodes)))
+    positions, offsets = runs(starts[nodes], (ends - starts)[nodes])
     return distinct_rows(trees.corpus.tokens[positions], offsets)[1]
-
-
-def _rules_used(grammar: Grammar, trees: Treebank) -> Indices:
-    """The rule at each node, found from the node's children."""
-    starts, ends = trees.token_spans()
-    depths, size = trees.node_depths(), len(trees.corpus.tokens)
-    covering = np.cumsum(np.bincount(starts, minlength=size + 1) - np.bincount(ends))[:-1]
-    inner = np.flatnonzero(depths > 0)
-    places = np.concatenate((starts[inner], np.arange(size)))
-    items = np.concatenate((trees.node_labels[inner], ~trees.corpus.tokens_in(grammar.symbols)))
-    # A child's parent is the last node one level up that starts at or before it.
-    by_level = np.argsort(depths, kind="stable")
-    wanted = (np.concatenate((depths[inner], covering)) - 1) * size + places
-    parents = by_level[np.searchsorted((depths * size + starts)[by_level], wanted, "right") - 1]
-    children = items[np.argsort(parents * size + places, kind="stable")]
-
-    # The grammar's rules go first, so a node's number among the distinct rows leads to its rule.
-    offsets = offsets_of(np.concatenate((np.diff(grammar.offsets), np.bincount(parents))))
-    sides = np.concatenate((grammar.rhs, children))
-    heads = np.concatenate((grammar.lhs, trees.node_labels))
-    spelt = np.insert(sides, offsets[:-1], heads)
-    first, copies = distinct_rows(spelt, offsets + np.arange(len(offsets)))
-    return first[copies[len(grammar) :]]

@@ -8,11 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from egi_cli.chart import ChartParser
-from egi_cli.core.arrays import Floats, Indices, Mask, row_numbers, totals
+from egi_cli.core.arrays import Floats, Indices, Mask, n_log_n, row_numbers, totals
 from egi_cli.core.corpus import Corpus
-from egi_cli.core.counted_grammar import CountedGrammar, phi
+from egi_cli.core.counted_grammar import CountedGrammar
 from egi_cli.core.grammar import START, Grammar, Rule
 from egi_cli.induction.induce.sample import Sample
+from egi_cli.measures.independence import entropy
 
 _SELDOM = 0.05  # of a label's uses
 
@@ -51,8 +52,7 @@ class Parses:
         classes = self.counted.labels + corpus.tokens.astype(np.int64)  # a bare symbol is its own
         classes[tokens] = self.counted.lhs[self._rules[nodes[highest]]]
         lengths = corpus.lengths.repeat(corpus.lengths)
-        positions = np.arange(len(lengths)) - corpus.offsets[:-1].repeat(corpus.lengths)
-        slots = lengths * lengths.max() + positions
+        slots = lengths * lengths.max() + corpus.positions
         cells = slots * (classes.max() + 1) + classes
         by_slots = _bits(corpus.lengths) + _bits(cells) - _bits(slots)
         return by_slots - float(self._choice_bits.sum())
@@ -127,9 +127,9 @@ class Parses:
     def _choice_bits(self) -> Floats:
         """For each label, the bits spent on choosing a phrasal rule, or else to be one symbol."""
         counted = self.counted
-        phrasal = totals(counted.lhs, phi(counted.counts) * self._phrasal, counted.labels)
+        phrasal = totals(counted.lhs, n_log_n(counted.counts) * self._phrasal, counted.labels)
         others = totals(counted.lhs, counted.counts * ~self._phrasal, counted.labels)
-        return phi(counted.label_counts) - phrasal - phi(others)
+        return n_log_n(counted.label_counts) - phrasal - n_log_n(others)
 
     @cached_property
     def _rules_by_label(self) -> dict[int, list[Rule]]:
@@ -159,7 +159,9 @@ class Parses:
         """
         counted, waiting = self.counted, dict(self._rules_by_label)
         seldom = self._seldom_inside_themselves()
-        bits = phi(counted.label_counts) - totals(counted.lhs, phi(counted.counts), counted.labels)
+        bits = n_log_n(counted.label_counts) - totals(
+            counted.lhs, n_log_n(counted.counts), counted.labels
+        )
         lead = (2 * self._choice_bits - bits) / np.maximum(counted.label_counts, 1)  # for one use
         listing, varies = np.ones(counted.labels, bool), np.zeros(counted.labels, bool)
         listing[list(waiting)] = False
@@ -181,5 +183,4 @@ class Parses:
 
 def _bits(outcomes: Indices) -> float:
     """Their cost at their own frequencies."""
-    counts = np.unique(outcomes, return_counts=True)[1].astype(np.float64)
-    return float(len(outcomes) * np.log2(len(outcomes)) - phi(counts).sum())
+    return len(outcomes) * entropy(np.unique(outcomes, return_counts=True)[1])

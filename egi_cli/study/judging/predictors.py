@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from egi_cli.core.arrays import Floats, Indices, Mask, row_numbers
+from egi_cli.core.arrays import Floats, Indices, Mask, column_numbers, row_numbers
 from egi_cli.core.corpus import Corpus
 
 _DISCOUNT = 0.75
@@ -41,7 +41,7 @@ def simple_models(induction: Corpus, held_out: Corpus) -> SimpleModels:
     offsets = both.offsets + np.arange(len(both) + 1)
     messages = row_numbers(offsets)
     outcomes = np.insert(both.tokens.astype(np.int64) + 1, both.offsets[1:], _END)
-    events = _Events(outcomes, np.arange(len(outcomes)) - offsets[messages], messages)
+    events = _Events(outcomes, column_numbers(offsets), messages)
     seen = messages < len(induction)
     validation = seen & (messages % 10 == 9)
 

@@ -6,13 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from egi_cli.core.corpus import Corpus
-from egi_cli.measures.independence import without_padding
 from egi_cli.study.judging.claim import Claim
 from egi_cli.study.wording import count
 
 FEWEST_MESSAGES = 50
 """Distinct ones. A smaller language gets no verdict on its syntax, and no baselines."""
-_PADDED = 0.25  # uses of a symbol for each message
 
 
 @dataclass(frozen=True)
@@ -47,19 +45,6 @@ class Usage:
         lengths = " to ".join(map(str, sorted({self.shortest, self.longest})))
         messages, symbols = count(self.messages, "message"), count(self.symbols, "symbol")
         return f"{messages}, {self.distinct:,} distinct, of length {lengths}, over {symbols}"
-
-
-def padding_of(corpus: Corpus) -> list[str]:
-    """The symbols that only pad or mark an edge.
-
-    A rare symbol may be at an edge by chance, so it must also fill messages up to one length.
-    """
-    kept, tokens = set(without_padding(corpus).symbols), corpus.tokens
-    likely = np.bincount(tokens) >= _PADDED * len(corpus)
-    if corpus.lengths.min() == corpus.lengths.max():
-        rows = tokens.reshape(len(corpus), -1)
-        likely[rows[:, 1:][rows[:, 1:] == rows[:, :-1]]] = True
-    return [s for s, pads in zip(corpus.symbols, likely, strict=True) if pads and s not in kept]
 
 
 def usage_claim(usage: Usage, padding: Sequence[str]) -> Claim:

@@ -9,7 +9,7 @@ import numpy as np
 
 from egi_cli.core.corpus import Corpus
 from egi_cli.core.progress import Progress
-from egi_cli.core.threads import map_in_threads
+from egi_cli.core.threads import run_jobs
 from egi_cli.core.treebank import Treebank
 from egi_cli.formats.tables import Table, number, percent
 from egi_cli.formats.treebank import read_treebank
@@ -19,7 +19,7 @@ from egi_cli.study.judging.baselines import Comparison, same_shape_share
 from egi_cli.study.judging.claim import Chart, Claim
 from egi_cli.study.judging.predictors import simple_models
 from egi_cli.study.running.methods import METHODS, Run, run_method
-from egi_cli.study.running.samples import Sample, rows_in
+from egi_cli.study.running.samples import Sample
 
 Key = TypeVar("Key")
 Value = TypeVar("Value")
@@ -39,13 +39,8 @@ class Pool:
     progress: Progress
 
     def do(self, activity: str, jobs: Mapping[Key, Callable[[], Value]]) -> dict[Key, Value]:
-        results: dict[Key, Value] = {}
-        self.progress(activity, 0, len(jobs))
-        done = map_in_threads(lambda job: job(), jobs.values(), self.threads)
-        for key, result in zip(jobs, done, strict=True):
-            results[key] = result
-            self.progress(activity, len(results), len(jobs))
-        return results
+        results = run_jobs(activity, jobs.values(), self.progress, self.threads)
+        return dict(zip(jobs, results, strict=True))
 
 
 class Ladder:
@@ -73,19 +68,15 @@ class Ladder:
                 kind,
                 cheapest(self.trial).score,
                 [cheapest(trial).score for trial in trials],
-                _overlap(self._firsts[kind].induction.corpus, language),
+                float(np.mean(self._firsts[kind].induction.corpus.rows_in(language) >= 0)),
             )
             for kind, trials in self.baselines.items()
         ]
 
     def trees_claim(self, path: Callable[[Run], str]) -> Claim:
         """How the parser's trees compare with plain shapes."""
-        best, (induction, _), held_out = (
-            cheapest(self.trial),
-            self.sample.induction,
-            self.sample.held_out,
-        )
-        parser = self.sample.settings.parser
+        best, parser = cheapest(self.trial), self.sample.settings.parser
+        induction, held_out = self.sample.induction.corpus, self.sample.held_out
         one_shape = same_shape_share(_trees(parser, self.sample)) >= _ONE_SHAPE
         figures = {
             "one_shape": one_shape,
@@ -153,7 +144,3 @@ def _trees(kind: str, sample: Sample) -> Treebank:
     parse = METHODS[kind].parse
     assert parse is not None
     return read_treebank(parse(sample))
-
-
-def _overlap(drawn: Corpus, language: Corpus) -> float:
-    return float(np.mean(rows_in(language, drawn) >= 0))

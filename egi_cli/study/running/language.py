@@ -15,11 +15,11 @@ from egi_cli.core.treebank import Treebank
 from egi_cli.formats.grammar import read_grammar
 from egi_cli.formats.lexicon import write_lexicon
 from egi_cli.formats.meanings import write_meanings
-from egi_cli.formats.penn import without_leaves
 from egi_cli.formats.splits import MESSAGE_FILES, write_split
 from egi_cli.languages.lexicon.learning import lexicon
 from egi_cli.languages.segmentation import segment
 from egi_cli.languages.splits import split
+from egi_cli.measures.independence import padding_of
 from egi_cli.measures.interpretation import interpret
 from egi_cli.measures.saving import grammar_saving
 from egi_cli.study.judging.baselines import baselines_claim
@@ -29,19 +29,11 @@ from egi_cli.study.judging.interpretation import interpretation_claim
 from egi_cli.study.judging.meaning import judge_meaning, meaning_claim
 from egi_cli.study.judging.prediction import prediction_claim
 from egi_cli.study.judging.syntax import SyntaxVerdict
-from egi_cli.study.judging.usage import Usage, padding_of, usage_claim
+from egi_cli.study.judging.usage import Usage, usage_claim
 from egi_cli.study.running import extras
 from egi_cli.study.running.ladder import Ladder, Pool, cheapest
 from egi_cli.study.running.methods import Run, run_method
-from egi_cli.study.running.samples import (
-    Messages,
-    Sample,
-    affordable,
-    beyond,
-    draw_as_sent,
-    length_limit,
-    rows_in,
-)
+from egi_cli.study.running.samples import Messages, Sample, affordable, draw_as_sent, length_limit
 from egi_cli.study.running.steps import StepCache, Word
 from egi_cli.study.settings import StudySettings
 
@@ -147,7 +139,7 @@ class _Search:
         self._limit = length_limit(trimmed, settings)
         edits: list[Word] = [word for symbol in self.padding for word in ("--drop", symbol)]
         if self._limit:
-            trimmed = trimmed.keep_tokens(~beyond(trimmed, self._limit))
+            trimmed = trimmed.truncated(self._limit)
             edits += ["--truncate", self._limit]
         if edits:
             self.spoken = Messages.write(trimmed, file := folder / "trimmed.txt")
@@ -238,11 +230,11 @@ class _Search:
     def _trees_over(self, trees: Treebank, messages: Corpus) -> Treebank | None:
         """The user's tree for each of these messages that has one, trimmed as they are."""
         trees = trees.take(np.flatnonzero(trees.parsed))
-        rows = rows_in(trees.corpus, messages)
+        rows = messages.rows_in(trees.corpus)
         trees = trees.take(rows[rows >= 0])
         padding = np.isin(trees.corpus.symbols, self.padding)[trees.corpus.tokens]
-        trees = without_leaves(trees, padding)
+        trees = trees.without_leaves(padding)
         if self._limit:
-            trees = without_leaves(trees, beyond(trees.corpus, self._limit))
+            trees = trees.without_leaves(trees.corpus.positions >= self._limit)
         spoken = ~np.isin(trees.corpus.symbols, self.padding)[trees.corpus.tokens]
         return trees.take(np.flatnonzero(spoken[trees.corpus.offsets[:-1]])) or None

@@ -124,11 +124,8 @@ def _given(sample: Sample) -> Path:
 
 def _search(shape: str, sample: Sample, progress: Progress) -> Files:
     """One search gives the grammars of both shapes, so both are written and one is returned."""
-    (corpus, messages), effort, seed = (
-        sample.induction,
-        sample.settings.effort,
-        sample.settings.seed,
-    )
+    corpus, messages = sample.induction
+    effort, seed = sample.settings.effort, sample.settings.seed
     words: list[Word] = ["induce", messages, "--effort", f"{effort:.12g}", "--seed", seed]
     words += ["--from", _given(sample)] if sample.trees else []
 

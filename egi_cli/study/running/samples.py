@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from egi_cli.core.arrays import Indices, Mask
+from egi_cli.core.arrays import Indices
 from egi_cli.core.corpus import Corpus
 from egi_cli.core.treebank import Treebank
 from egi_cli.formats.messages import write_messages
@@ -70,11 +70,6 @@ def length_limit(corpus: Corpus, settings: StudySettings) -> int | None:
     return _CUT if not settings.cap and affordable(corpus) < min(_FEWEST, len(corpus)) else None
 
 
-def beyond(corpus: Corpus, limit: int) -> Mask:
-    """The tokens past the first `limit` of their message."""
-    return np.arange(len(corpus.tokens)) >= (corpus.offsets[:-1] + limit).repeat(corpus.lengths)
-
-
 def draw_as_sent(corpus: Corpus, settings: StudySettings) -> tuple[Indices, Indices]:
     """Random rows to induce from, and others to hold out. Repeats count like any other message.
 
@@ -85,10 +80,3 @@ def draw_as_sent(corpus: Corpus, settings: StudySettings) -> tuple[Indices, Indi
     size = min(size, settings.cap or affordable(corpus))
     held_out = min(max(1, round(size / settings.fraction) - size), MOST_MESSAGES)
     return np.sort(rows[:size]), np.sort(rows[size : size + held_out])
-
-
-def rows_in(known: Corpus, messages: Corpus) -> Indices:
-    """For each of the messages, its first row among the known ones, or -1."""
-    first, which = Corpus.concatenate([known, messages]).distinct_rows()
-    rows = first[which[len(known) :]]
-    return np.where(rows < len(known), rows, -1)

@@ -16,12 +16,9 @@ from typing import NamedTuple
 
 import numpy as np
 import scipy.linalg  # noqa: F401  (Numba's matrix products use its BLAS, whose threads we limit)
-from numpy.typing import NDArray
 
-from egi_cli.core.arrays import Floats, Ids, Indices
+from egi_cli.core.arrays import Floats, Ids, Indices, Singles
 from egi_cli.core.kernels import kernel, subkernel
-
-Singles = NDArray[np.float32]
 
 _REACH = 40  # a split this many powers of two under the best one is left out
 _POWERS = np.exp2(np.arange(-_REACH, 127)).astype(np.float32)

@@ -3,12 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from egi_cli.core.arrays import Floats, Ids, Indices
+from egi_cli.core.arrays import Floats, Ids, Indices, Singles
 from egi_cli.core.kernels import kernel
-
-Singles = NDArray[np.float32]
 
 _REACH = 6  # a template this many bits behind the best, times the temperature, gets no share
 _NO_RIVAL = 1 << 30
