@@ -11,7 +11,8 @@ from egi_cli.core.treebank import Treebank
 from egi_cli.languages.structured import structured
 from egi_cli.measures.brackets import compare
 from egi_cli.parsers.branching import parse_branching
-from egi_cli.parsers.diora import DioraSettings, parse_diora
+from egi_cli.parsers.diora.parser import parse_diora
+from egi_cli.parsers.diora.settings import DioraSettings
 
 SEEDS = range(10)
 MESSAGES = 2_000

@@ -48,15 +48,15 @@ from egi_cli.measures.interpretation.topography import (
 )
 from egi_cli.parsers.branching import parse_branching as parse_branching
 from egi_cli.parsers.ccl import parse_ccl as parse_ccl
-from egi_cli.parsers.diora import DioraSettings as DioraSettings
-from egi_cli.parsers.diora import parse_diora as parse_diora
 from egi_cli.parsers.diora.decoding import parse_with as parse_with
+from egi_cli.parsers.diora.parser import parse_diora as parse_diora
+from egi_cli.parsers.diora.settings import DioraSettings as DioraSettings
 from egi_cli.parsers.diora.storage import load_diora as load_diora
 from egi_cli.parsers.diora.storage import save_diora as save_diora
 from egi_cli.parsers.diora.training import train_diora as train_diora
 from egi_cli.study.analysis import analyze as analyze
-from egi_cli.study.scoring import score as score
+from egi_cli.study.scoring.language import score as score
 from egi_cli.study.settings import StudySettings as StudySettings
-from egi_cli.study.summary import summarize as summarize
+from egi_cli.study.summary.summarizing import summarize as summarize
 
 __version__: str

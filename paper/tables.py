@@ -18,8 +18,8 @@ from egi_cli.formats.files import write_text
 from egi_cli.formats.results import Row, read_results
 from egi_cli.formats.tables import MISSING, percent
 from egi_cli.study.figures import plot
-from egi_cli.study.summary import summarize
-from egi_cli.study.summary_tables import against, mean_and_sd
+from egi_cli.study.summary.summarizing import summarize
+from egi_cli.study.summary.tables import against, mean_and_sd
 
 Results = dict[str, Row]
 

@@ -39,15 +39,16 @@ def assert_options_exist(example):
 def test_examples_run(page, sh, tmp_path):
     (tmp_path / "data").symlink_to(ROOT / "data")
     python = ""
-    printed = ""
+    printed = None
     for language, code in blocks(page, "sh|python|text"):
         if language == "sh":
-            printed = sh(f"set -e\n{code}").stdout
-        elif language == "text":
-            if page.name == "README.md":  # it shows what the example above prints
-                assert set(code.splitlines()) - {"…"} <= set(printed.splitlines())
-        else:
+            printed = sh(f"set -e\nexec 2>&1\n{code}").stdout
+            assert "Traceback" not in printed
+        elif language == "python":
             python += code
+        elif printed is not None:  # the first text below an example is from its output
+            assert set(code.splitlines()) - {"…", ""} <= set(printed.splitlines())
+            printed = None
     sh(f"python -c {shlex.quote(python)}")
 
 

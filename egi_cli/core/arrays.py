@@ -34,7 +34,7 @@ def column_numbers(offsets: Indices) -> Indices:
 
 def n_log_n(counts: Floats | Indices) -> Floats:
     """n log₂ n. Events cost this of their total count, less its sum over their own counts."""
-    return counts * np.log2(np.maximum(counts, 1e-300))
+    return np.multiply(counts, np.log2(np.maximum(counts, 1e-300)))
 
 
 def totals(groups: Ids | Indices, weights: ArrayLike | None, count: int = 0) -> Floats:

@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 from egi_cli.core.errors import EgiError, quote
@@ -43,15 +43,18 @@ def format_csv(rows: Sequence[Mapping[str, Any]]) -> str:
     return format_rows([list(map(_format_cell, keys)), *cells])
 
 
-def read_results(source: FileName) -> list[Row]:
-    """Read rows of either kind. A CSV header may come again, even with other columns."""
+def read_results(source: FileName, *, conditions: Collection[str] = ()) -> list[Row]:
+    """Read rows of either kind. A CSV header may come again, even with other columns.
+
+    Only the columns named as `conditions` may mix numbers and text, such as `8` and `none`.
+    """
     text = read_text(source)
     first = next((line.strip() for line in text.lines if line.strip()), "")
     if first.startswith(("{", "[")):
         rows = list(_read_json(text))
     else:
         numbered = dict(_read_csv(text, delimiter=max(",;\t", key=first.count)))
-        _refuse_edits(text.name, numbered)
+        _refuse_edits(text.name, numbered, {name.casefold() for name in conditions})
         rows = list(numbered.values())
     if not rows:
         raise EgiError(f"{text.name}: there are no results in it; see `egi evaluate --format csv`")
@@ -123,7 +126,7 @@ def _read_csv(text: Text, delimiter: str) -> Iterator[tuple[int, Row]]:
             yield line, {k: _parse_cell(k, c) for k, c in zip(header, cells, strict=True) if k}
 
 
-def _refuse_edits(name: str, rows: dict[int, Row]) -> None:
+def _refuse_edits(name: str, rows: dict[int, Row], conditions: set[str]) -> None:
     """Catch what a spreadsheet's user may have added, which would spoil a mean unnoticed."""
     numeric = {k for row in rows.values() for k, v in row.items() if isinstance(v, int | float)}
     for line, row in rows.items():
@@ -131,8 +134,10 @@ def _refuse_edits(name: str, rows: dict[int, Row]) -> None:
             raise EgiError(f"{name}:{line}: this row sums up other rows; delete it")
         for key, value in row.items():
             is_text = isinstance(value, str) and key not in _TEXT_KEYS
+            if is_text and key.casefold() in conditions:
+                continue
             if is_text and (key in numeric or _FORMATTED_NUMBER.fullmatch(value)):
                 raise EgiError(
                     f"{name}:{line}: {quote(value)} under {quote(key)} is not a plain number"
-                    " such as 1234.5"
+                    " such as 1234.5; mend it, or give --by if the column holds conditions"
                 )

@@ -20,8 +20,9 @@ from egi_cli.core.arrays import Floats
 from egi_cli.formats.files import atomic_output
 from egi_cli.formats.tables import printable
 from egi_cli.study.names import folder_names
-from egi_cli.study.summary import Statistic, Summary, depth_counts
-from egi_cli.study.summary_groups import bucket
+from egi_cli.study.summary.groups import bucket
+from egi_cli.study.summary.statistics import Statistic
+from egi_cli.study.summary.summarizing import Summary, depth_counts
 
 _BLUE, _GREY, _INK, _GRID = "#1f5fa8", "#8a94a0", "#1c2430", "#e6e9ed"
 _SERIES = (_BLUE, "#e08a1e", "#2a9d7c", "#a653a0", _GREY, "#c8442f")

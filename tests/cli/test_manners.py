@@ -129,3 +129,20 @@ def test_imports_only_what_it_needs(sh, command, unwanted):
 def test_sample_writes_only_its_messages_unless_they_would_be_misread(sh):
     assert sh("egi sample -n 2", "TOP -> 'yes' [1.0]").stdout == "yes\nyes\n"
     assert sh("egi sample -n 1 | egi parse-ccl", "TOP -> '3.0' '7' [1.0]").stdout == "(X 3.0 7)\n"
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "induce m.txt --effort 0.1 --trees-out old",
+        "label-bmm <(egi parse-branching m.txt) --trees-out old",
+        "segment m.txt --model-out old",
+        "lexicon m.txt m.csv --model-out old",
+    ],
+)
+def test_no_output_is_replaced_unless_all_are(sh, tmp_path, command):
+    files = {"m.txt": "a b\na c\n", "m.csv": "size\nbig\nsmall\n", "old": "old"}
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    assert "cannot write" in sh(f"egi {command} -o /dev/full", status=1).stderr
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == files

@@ -11,9 +11,10 @@ from egi_cli.core.corpus import Corpus
 from egi_cli.core.errors import EgiError
 from egi_cli.core.progress import silent
 from egi_cli.core.vectors import Vectors
-from egi_cli.parsers.diora import DioraSettings, parse_diora
 from egi_cli.parsers.diora.decoding import parse_with
 from egi_cli.parsers.diora.kernels.pool import tanh
+from egi_cli.parsers.diora.parser import parse_diora
+from egi_cli.parsers.diora.settings import DioraSettings
 from egi_cli.parsers.diora.storage import load_diora, save_diora
 from egi_cli.parsers.diora.training import backpropagate, fit, shuffled_batches, train_diora
 from tests.game.devices import OneDevice

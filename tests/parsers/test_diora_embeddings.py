@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from egi_cli.core.corpus import Corpus
 from egi_cli.core.errors import EgiError
 from egi_cli.core.progress import silent
-from egi_cli.parsers.diora import DioraSettings
 from egi_cli.parsers.diora.embeddings import cooccurrences, learn_vectors
 from egi_cli.parsers.diora.kernels.glove import glove_pass
+from egi_cli.parsers.diora.settings import DioraSettings
 
 
 @given(st.lists(st.text("abcx", min_size=1, max_size=25).map(list), min_size=1, max_size=5))

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from egi_cli.study import inference
+from egi_cli.study.summary import inference
 
 
 def as_scipy_has_it(result):

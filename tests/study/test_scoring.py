@@ -18,8 +18,8 @@ from threadpoolctl import threadpool_info
 from egi_cli.core.coercion import as_corpus, as_meanings
 from egi_cli.core.errors import EgiError
 from egi_cli.formats.epochs import SavedEpochs
-from egi_cli.study.scoring import FIGURES, score
-from egi_cli.study.sweep_files import path_columns
+from egi_cli.study.scoring.language import FIGURES, score
+from egi_cli.study.scoring.paths import path_columns
 
 MEANINGS = np.array(list(product(range(5), repeat=3)))
 WORDS = np.arange(1, 31).reshape(3, 5, 2)[range(3), MEANINGS].reshape(-1, 6)

@@ -9,7 +9,7 @@ from scipy.stats import ttest_1samp
 
 from egi_cli.core.errors import EgiError
 from egi_cli.formats.results import read_results, write_results
-from egi_cli.study.summary import summarize
+from egi_cli.study.summary.summarizing import summarize
 
 
 def rows(**costs):

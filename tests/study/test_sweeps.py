@@ -14,7 +14,7 @@ from egi_cli.core.errors import EgiError
 from egi_cli.formats.latex import format_latex
 from egi_cli.formats.results import write_results
 from egi_cli.formats.tables import Table
-from egi_cli.study.summary import summarize
+from egi_cli.study.summary.summarizing import summarize
 
 EPOCHS = (1, 8, 30)
 
@@ -251,3 +251,11 @@ def test_latex_compiles_whatever_the_cells_hold(sh, tmp_path):
         r"\documentclass{article}\usepackage{booktabs}\begin{document}\input{tables}\end{document}"
     )
     assert "too large" not in sh("pdflatex -halt-on-error paper.tex").stdout
+
+
+def test_conditions_may_mix_numbers_and_words(sh, refusal):
+    rows = "Rate,seed,x\n0.1,0,1\n0.1,1,3\nadaptive,0,5\nadaptive,1,9\n"
+    printed = sh("egi summarize --by rate --format json", rows).stdout.splitlines()
+    first, second, contrast = map(json.loads, printed)
+    assert (first["mean"], second["mean"], contrast["difference"]) == (2, 7, 5)
+    assert "--by" in refusal("egi summarize", rows)

@@ -35,6 +35,7 @@ def command(
     """
     neural.prepare_torch()
     from egi_cli.cli.progress import progress_bar
+    from egi_cli.formats.files import all_or_none
     from egi_cli.formats.meanings import write_meanings
     from egi_cli.formats.messages import write_messages
     from egi_cli.game.extraction import extract
@@ -48,6 +49,7 @@ def command(
             precision=precision,
             progress=progress,
         )
-    if meanings_out:
-        write_meanings(meanings, meanings_out)
-    write_messages(corpus, output)
+    with all_or_none():
+        if meanings_out:
+            write_meanings(meanings, meanings_out)
+        write_messages(corpus, output)

@@ -54,6 +54,7 @@ def command(
       egi induce messages.txt --shape finite-state --effort 4 > rival.pcfg
     """
     from egi_cli.cli.progress import progress_bar
+    from egi_cli.formats.files import all_or_none
     from egi_cli.formats.grammar import write_grammar
     from egi_cli.formats.messages import read_messages
     from egi_cli.formats.treebank import read_treebank, write_treebank
@@ -66,6 +67,7 @@ def command(
         found = induce(
             corpus, trees=trees, shape=shape, effort=effort, seed=seed, progress=progress
         )
-    if trees_out:
-        write_treebank(found.trees, trees_out)
-    write_grammar(found.grammar, output)
+    with all_or_none():
+        if trees_out:
+            write_treebank(found.trees, trees_out)
+        write_grammar(found.grammar, output)

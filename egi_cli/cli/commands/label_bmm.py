@@ -24,6 +24,7 @@ def command(treebank: str, search: str, trees_out: str | None, seed: int, output
       egi label-bmm messages.trees --search paper --trees-out labelled.trees
     """
     from egi_cli.cli.progress import progress_bar
+    from egi_cli.formats.files import all_or_none
     from egi_cli.formats.grammar import write_grammar
     from egi_cli.formats.treebank import read_treebank, write_treebank
     from egi_cli.induction.bmm import label_bmm
@@ -31,6 +32,7 @@ def command(treebank: str, search: str, trees_out: str | None, seed: int, output
     trees = read_treebank(treebank)
     with progress_bar() as progress:
         labelling = label_bmm(trees, search=search, seed=seed, progress=progress)
-    if trees_out:
-        write_treebank(labelling.trees, trees_out)
-    write_grammar(labelling.grammar, output)
+    with all_or_none():
+        if trees_out:
+            write_treebank(labelling.trees, trees_out)
+        write_grammar(labelling.grammar, output)

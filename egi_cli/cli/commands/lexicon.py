@@ -64,11 +64,12 @@ def command(
     """
     from egi_cli.cli.progress import progress_bar
     from egi_cli.cli.tables import write_report
+    from egi_cli.formats.files import all_or_none
     from egi_cli.formats.glosses import write_glosses
     from egi_cli.formats.lexicon import write_lexicon
     from egi_cli.formats.meanings import read_meanings
     from egi_cli.formats.messages import read_messages, write_messages
-    from egi_cli.study.dictionary import dictionary_tables
+    from egi_cli.study.reporting.dictionary import dictionary_tables
 
     inputs = read_messages(messages), read_meanings(meanings)
 
@@ -76,14 +77,15 @@ def command(
 
     with progress_bar() as progress:
         found = lexicon(*inputs, **settings, progress=progress)
-    if model_out:
-        write_lexicon(found, model_out)
-    if gloss_out:
-        write_glosses(found, gloss_out)
-    if words_out and found.alignment:
-        write_messages(found.alignment.words, words_out)
-    rows = _rows(found, report_format, settings["seed"])
-    write_report(rows, dictionary_tables(found, top), report_format, output)
+    with all_or_none():
+        if model_out:
+            write_lexicon(found, model_out)
+        if gloss_out:
+            write_glosses(found, gloss_out)
+        if words_out and found.alignment:
+            write_messages(found.alignment.words, words_out)
+        rows = _rows(found, report_format, settings["seed"])
+        write_report(rows, dictionary_tables(found, top), report_format, output)
 
 
 def _rows(found: Lexicon, layout: str, seed: int) -> list[dict[str, Any]]:

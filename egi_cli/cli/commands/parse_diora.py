@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from egi_cli.cli import neural, options
-from egi_cli.parsers.diora import DioraSettings
+from egi_cli.parsers.diora.settings import DioraSettings
 
 
 def _setting(
@@ -71,6 +71,7 @@ def command(
     from egi_cli.cli.progress import progress_bar
     from egi_cli.core.corpus import Corpus
     from egi_cli.core.vectors import Vectors
+    from egi_cli.formats.files import all_or_none
     from egi_cli.formats.messages import read_messages
     from egi_cli.formats.treebank import write_treebank
     from egi_cli.formats.vectors import read_vectors
@@ -98,6 +99,7 @@ def command(
                 progress=progress,
             )
         trees = parse_with(diora, corpus, progress=progress)
-    if model_out:
-        save_diora(diora, model_out)
-    write_treebank(trees, output)
+    with all_or_none():
+        if model_out:
+            save_diora(diora, model_out)
+        write_treebank(trees, output)

@@ -73,11 +73,11 @@ def command(
     from egi_cli.cli.progress import progress_bar
     from egi_cli.cli.tables import write_report
     from egi_cli.formats.foreign import conversion
-    from egi_cli.study import scoring
-    from egi_cli.study.scoring_files import score_files
-    from egi_cli.study.sweep_files import files_in
+    from egi_cli.study.scoring import language
+    from egi_cli.study.scoring.paths import files_in
+    from egi_cli.study.scoring.sweep import score_files
 
-    settings = scoring.Settings(**{key: reading.pop(key) for key in scoring.Settings._fields})
+    settings = language.Settings(**{key: reading.pop(key) for key in language.Settings._fields})
     tables = [name for name in meanings if _is_file(name)]
     reading["meanings"] = [name for name in meanings if name not in tables]
     if tables and reading["meanings"]:
@@ -92,7 +92,7 @@ def command(
     found = list(dict.fromkeys(found))
     for file in found:
         options.INPUT_FILE.keep_apart(file, False, click.get_current_context())
-    for logger in (conversion.log, scoring.log):
+    for logger in (conversion.log, language.log):
         logger.addFilter(_OncePerKind())
 
     rows = []
@@ -140,7 +140,7 @@ def _table(rows: Sequence[Mapping[str, Any]]) -> "Table":
     """One language down the page, and several across it."""
     from egi_cli.formats.tables import MISSING, Table, number
     from egi_cli.study import columns
-    from egi_cli.study.scoring import FIGURES
+    from egi_cli.study.scoring.language import FIGURES
 
     def cell(row: Mapping[str, Any], key: str) -> str:
         value: Any = row.get(key)

@@ -47,6 +47,7 @@ def command(
     options.refuse_together("undo", ["method", "model", "model_out"], "which needs no inventory")
 
     from egi_cli.cli.progress import progress_bar
+    from egi_cli.formats.files import all_or_none
     from egi_cli.formats.inventory import read_inventory, write_inventory
     from egi_cli.formats.messages import read_messages, write_messages
 
@@ -65,6 +66,7 @@ def command(
         f" long on average; {found.bits:,.0f} bits ({found.inventory_bits:,.0f} of them to spell"
         f" joined words) against {found.unsegmented_bits:,.0f} unsegmented"
     )
-    if model_out:
-        write_inventory(found.inventory, model_out)
-    write_messages(found.corpus, output)
+    with all_or_none():
+        if model_out:
+            write_inventory(found.inventory, model_out)
+        write_messages(found.corpus, output)

@@ -95,10 +95,12 @@ def command(
     """
     from egi_cli.cli.tables import write_report
     from egi_cli.formats.results import read_results
-    from egi_cli.study.summary import summarize
-    from egi_cli.study.summary_tables import summary_tables
+    from egi_cli.study.columns import LABELS
+    from egi_cli.study.summary.summarizing import summarize
+    from egi_cli.study.summary.tables import summary_tables
 
-    rows = [row for source in results or ["-"] for row in read_results(source)]
+    conditions = [*choices["by"], *LABELS]
+    rows = [row for file in results or ["-"] for row in read_results(file, conditions=conditions)]
     summary = summarize(rows, **choices)
     if plots_out:
         from egi_cli.study.figures import plot_summary

@@ -20,7 +20,8 @@ from egi_cli.study.running.ladder import Trial, cheapest, distinct_runs
 from egi_cli.study.running.language import Findings
 from egi_cli.study.running.methods import Run
 from egi_cli.study.settings import StudySettings
-from egi_cli.study.summary import LAST, Statistic, Summary, summarize
+from egi_cli.study.summary.statistics import Statistic
+from egi_cli.study.summary.summarizing import LAST, Summary, summarize
 
 FORMAT_VERSION = 1
 REPORT, RESULTS, SUMMARY, FIGURES = "report.html", "results.csv", "summary.json", "figures"

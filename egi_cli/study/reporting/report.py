@@ -12,11 +12,11 @@ from egi_cli.formats.drawing import draw
 from egi_cli.formats.files import write_text
 from egi_cli.formats.glosses import glosses
 from egi_cli.formats.tables import printable
-from egi_cli.study.dictionary import dictionary_tables
 from egi_cli.study.figures import plot_costs, plot_summary
 from egi_cli.study.judging.claim import Chart
 from egi_cli.study.judging.syntax import SyntaxVerdict
 from egi_cli.study.reporting import tables
+from egi_cli.study.reporting.dictionary import dictionary_tables
 from egi_cli.study.reporting.records import FIGURES, REPORT, Study, grammar_path
 from egi_cli.study.running.language import Findings
 

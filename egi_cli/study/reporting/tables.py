@@ -8,7 +8,7 @@ from egi_cli.formats.tables import MISSING, Table, number, percent
 from egi_cli.study import columns
 from egi_cli.study.reporting.records import REPORT, Study
 from egi_cli.study.running.language import Findings
-from egi_cli.study.summary_tables import statistics_tables, summary_tables
+from egi_cli.study.summary.tables import statistics_tables, summary_tables
 
 _AGAINST_BASELINES = (
     "bits_per_message",

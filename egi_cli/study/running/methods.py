@@ -110,7 +110,7 @@ def _ccl(sample: Sample) -> Path:
 
 
 def _diora(sample: Sample) -> Path:
-    from egi_cli.parsers.diora import parse_diora
+    from egi_cli.parsers.diora.parser import parse_diora
 
     (corpus, file), seed = sample.induction, sample.settings.seed
     words: list[Word] = ["parse-diora", file, "--seed", seed]

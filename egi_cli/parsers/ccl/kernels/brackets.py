@@ -10,7 +10,7 @@ import numpy as np
 
 from egi_cli.core.arrays import Ids
 from egi_cli.core.kernels import subkernel
-from egi_cli.parsers.ccl.lexicon import LEFT, NONE, Records
+from egi_cli.parsers.ccl.kernels.lexicon import LEFT, NONE, Records
 
 BRACKETS_PER_WORD = 3  # at most
 _OPEN = 0

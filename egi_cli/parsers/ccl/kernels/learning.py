@@ -6,7 +6,7 @@ Events are noted while a message is parsed, and applied when it is complete.
 import numpy as np
 
 from egi_cli.core.kernels import subkernel
-from egi_cli.parsers.ccl.lexicon import (
+from egi_cli.parsers.ccl.kernels.lexicon import (
     LEFT,
     NONE,
     ONE,
@@ -22,7 +22,7 @@ from egi_cli.parsers.ccl.lexicon import (
     reach_point,
     strengthen,
 )
-from egi_cli.parsers.ccl.links import is_walled
+from egi_cli.parsers.ccl.kernels.links import is_walled
 
 BOUNDARY = -1
 EVENTS_PER_WORD = 5  # at most: two on the left, three on the right

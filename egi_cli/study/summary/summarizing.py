@@ -12,7 +12,7 @@ from typing import Any
 from egi_cli.core.errors import EgiError, quote
 from egi_cli.study import columns
 from egi_cli.study.columns import Result
-from egi_cli.study.summary_groups import (
+from egi_cli.study.summary.groups import (
     Group,
     at_last,
     averaged,
@@ -20,8 +20,8 @@ from egi_cli.study.summary_groups import (
     gather,
     refuse_repeats,
 )
-from egi_cli.study.summary_runs import Observation, epoch_in_name, number_in, observe
-from egi_cli.study.summary_statistics import Contrast, Statistic, contrast, describe
+from egi_cli.study.summary.runs import Observation, epoch_in_name, number_in, observe
+from egi_cli.study.summary.statistics import Contrast, Statistic, contrast, describe
 
 LAST, MEAN, EACH = "last", "mean", "each"
 

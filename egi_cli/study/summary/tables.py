@@ -7,9 +7,9 @@ from itertools import chain
 from statistics import median
 
 from egi_cli.formats.tables import MISSING, Table, number, percent
-from egi_cli.study.summary import Summary
-from egi_cli.study.summary_groups import bucket
-from egi_cli.study.summary_statistics import PAIRED, Contrast, Statistic
+from egi_cli.study.summary.groups import bucket
+from egi_cli.study.summary.statistics import PAIRED, Contrast, Statistic
+from egi_cli.study.summary.summarizing import Summary
 from egi_cli.study.wording import count
 
 _FRACTIONS = re.compile(

@@ -14,8 +14,8 @@ from egi_cli.formats.files import display_name
 from egi_cli.formats.foreign.conversion import convert
 from egi_cli.formats.meanings import read_meanings
 from egi_cli.study import columns
-from egi_cli.study.scoring import FIGURES, Language, Settings, figures_of
-from egi_cli.study.sweep_files import path_columns
+from egi_cli.study.scoring.language import FIGURES, Language, Settings, figures_of
+from egi_cli.study.scoring.paths import path_columns
 
 
 def score_files(

@@ -6,9 +6,10 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations
 from typing import Any, NamedTuple
 
-from egi_cli.study import columns, inference
-from egi_cli.study.summary_groups import Group, bucket, values_of
-from egi_cli.study.summary_runs import Observation
+from egi_cli.study import columns
+from egi_cli.study.summary import inference
+from egi_cli.study.summary.groups import Group, bucket, values_of
+from egi_cli.study.summary.runs import Observation
 
 ONE_SAMPLE, PAIRED, WELCH = "one-sample", "paired", "welch"
 

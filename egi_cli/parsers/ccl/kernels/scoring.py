@@ -5,7 +5,16 @@ from typing import NamedTuple
 import numpy as np
 
 from egi_cli.core.kernels import subkernel
-from egi_cli.parsers.ccl.lexicon import LEFT, NONE, RIGHT, ZERO, Record, Records, profile, rate
+from egi_cli.parsers.ccl.kernels.lexicon import (
+    LEFT,
+    NONE,
+    RIGHT,
+    ZERO,
+    Record,
+    Records,
+    profile,
+    rate,
+)
 
 
 class _View(NamedTuple):

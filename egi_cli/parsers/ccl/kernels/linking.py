@@ -3,15 +3,23 @@
 import numpy as np
 
 from egi_cli.core.kernels import subkernel
-from egi_cli.parsers.ccl.lexicon import LEFT, NONE, RIGHT, ZERO, Record, Records, live_labels
-from egi_cli.parsers.ccl.links import (
+from egi_cli.parsers.ccl.kernels.lexicon import (
+    LEFT,
+    NONE,
+    RIGHT,
+    ZERO,
+    Record,
+    Records,
+    live_labels,
+)
+from egi_cli.parsers.ccl.kernels.links import (
     DEPTH_1,
     add_link,
     backward_depths,
     find_creditor,
     forward_depths,
 )
-from egi_cli.parsers.ccl.scoring import score_link
+from egi_cli.parsers.ccl.kernels.scoring import score_link
 
 CANDIDATE = np.dtype(
     [

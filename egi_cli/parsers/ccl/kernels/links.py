@@ -8,7 +8,7 @@ and so on. `k` is always the newest word. A set of depths is a bit mask.
 import numpy as np
 
 from egi_cli.core.kernels import subkernel
-from egi_cli.parsers.ccl.lexicon import LEFT, NONE, RIGHT, Records
+from egi_cli.parsers.ccl.kernels.lexicon import LEFT, NONE, RIGHT, Records
 
 ANY_DEPTH, DEPTH_1 = 0b11, 0b10
 

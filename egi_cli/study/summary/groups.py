@@ -7,10 +7,11 @@ from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 from egi_cli.core.errors import EgiError, quote
-from egi_cli.study import columns, inference
+from egi_cli.study import columns
 from egi_cli.study.columns import Result
 from egi_cli.study.names import group_of, natural_order
-from egi_cli.study.summary_runs import Observation, number_in, text_in
+from egi_cli.study.summary import inference
+from egi_cli.study.summary.runs import Observation, number_in, text_in
 
 Item = TypeVar("Item")
 Key = TypeVar("Key", bound=Hashable)

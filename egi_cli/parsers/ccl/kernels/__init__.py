@@ -1,0 +1,1 @@
+"""The compiled parser. Python calls it through `passes`."""

@@ -1,0 +1,1 @@
+"""`summarize`: from rows of results to `runs`, their `groups`, `statistics` and `tables`."""
