@@ -1,6 +1,7 @@
 """Whether a lexicon that is learnt on some meanings can read the messages of others."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -8,12 +9,15 @@ import numpy as np
 from egi_cli.core.arrays import Floats, Ids, Indices, column_numbers, offsets_of
 from egi_cli.core.coercion import CorpusLike, MeaningsLike, Symbol, Symbols, as_corpus, as_meanings
 from egi_cli.core.corpus import Corpus
+from egi_cli.core.lexicon import Lexicon
 from egi_cli.core.meanings import Meanings, check_aligned
 from egi_cli.core.numeric import ABSENT, Names
 from egi_cli.core.progress import Progress, silent
+from egi_cli.core.threads import run_jobs, thread_count
 from egi_cli.languages.lexicon.learning import check_size, learn
 from egi_cli.languages.lexicon.ranges import with_ranges
 from egi_cli.languages.lexicon.reading import read_messages
+from egi_cli.languages.lexicon.training import STARTS, Start
 from egi_cli.measures.interpretation.distances import message_distances
 
 LEVEL = 0.01
@@ -150,20 +154,28 @@ def _translate_unseen(
     turns = np.empty_like(order)
     turns[by_meaning] = column_numbers(offsets_of(np.bincount(groups)))
     order = order[np.argsort(turns[order], kind="stable")]
-    tested, guesses = [], []
-    for done, fold in enumerate(folds):
-        progress("Translating unseen meanings", done, len(folds))
+
+    def translate(fold: Indices, starts: Sequence[Start]) -> tuple[Indices, Ids, Start | None]:
         left_out = np.isin(groups[order], fold)
         training, rows = order[~left_out][:size], order[left_out][: _TESTED_ROWS // len(folds)]
-        columns = _read(corpus, meanings, training, rows)
-        tested.append(rows)
-        guesses.append(np.column_stack(list(columns)))
+        pairs = corpus.take(training), meanings.take(training)
+        lexicon, start = learn(*pairs, evidence=False, starts=starts)
+        return rows, np.column_stack(list(_read(lexicon, corpus, meanings, training, rows))), start
+
+    # Folds of many meanings are alike, so only the search that wins the first is run on the rest.
+    first = translate(folds[0], STARTS)
+    starts = [first[2]] if first[2] and len(folds) <= _FOLDS else STARTS
+    jobs = (partial(translate, fold, starts) for fold in folds[1:])
+    # On all cores even within a job of `score`, whose other jobs are done by now.
+    others = run_jobs("Translating unseen meanings", jobs, progress, thread_count())
+    tested, guesses, _ = zip(first, *others, strict=True)
     return np.concatenate(tested), np.concatenate(guesses)
 
 
-def _read(corpus: Corpus, meanings: Meanings, training: Indices, rows: Indices) -> Iterator[Ids]:
+def _read(
+    lexicon: Lexicon, corpus: Corpus, meanings: Meanings, training: Indices, rows: Indices
+) -> Iterator[Ids]:
     """Each attribute's values. Where none is read, the guess is the likeliest to go unsaid."""
-    lexicon = learn(corpus.take(training), meanings.take(training), evidence=False)
     reading = read_messages(lexicon, corpus.take(rows)).values
     for attribute, names, codes, read in zip(
         lexicon.attributes, meanings.values, meanings.codes.T, reading.T, strict=True

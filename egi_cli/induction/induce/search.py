@@ -34,6 +34,7 @@ _FLAT = 0.95  # a grammar that is not this far under the templates has found no 
 _CLEAR_GAIN = 0.99
 _CLOSE = 1.03  # a finite-state grammar within this of the free one may lead it somewhere
 _MOST_EXCHANGES = 3
+_RERUNS = 2  # kinds of trees that are labelled again on all the messages, and climbs that follow
 
 
 class Search:
@@ -116,13 +117,16 @@ class Search:
     def _fit_to_all(self, found: Proposal, reparser: Reparser) -> CountedGrammar:
         """Cover the other messages, and propose again what would have won if rules were free."""
         bits, side = found.grammar.bits, found.side
-        proposals = [Proposal(reparser.cover(*found), side)]
-        self._whole_rival_bits = proposals[0].grammar.bits
+        covered = Proposal(reparser.cover(*found), side)
+        self._whole_rival_bits = covered.grammar.bits
         hopeful = [trees for trees in self._plain if self._labeller.grammar(trees).ddl < bits]
-        proposals += self._whole_labeller.proposals(hopeful, finite=side is not None)
+        hopeful.sort(key=lambda trees: self._labeller.grammar(trees).bits)
+        others = self._whole_labeller.proposals(hopeful[:_RERUNS], finite=side is not None)
         if self._templates.ddl < bits:
-            proposals.append(Proposal(self._whole_templates, side))
-        return self._whole.shorten(proposals)[0].grammar
+            others.append(Proposal(self._whole_templates, side))
+        ranked = sorted([covered, *others], key=lambda each: each.grammar.bits)
+        ahead = [each for each in ranked[:_RERUNS] if each.grammar.bits <= covered.grammar.bits]
+        return self._whole.shorten(ahead)[0].grammar
 
     def _affordable(self, size: Size) -> float:
         """How many starts of EM there is time for."""

@@ -4,6 +4,7 @@ The task and its benchmark are those of CSAR (Boldt and Mortensen 2025), which p
 by mutual information. Here whole messages are aligned with their meanings, so entries compete.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -22,7 +23,7 @@ from egi_cli.languages.lexicon.evidence import assess
 from egi_cli.languages.lexicon.habits import FEW_ATTRIBUTES
 from egi_cli.languages.lexicon.pairs import number_pairs
 from egi_cli.languages.lexicon.ranges import with_ranges
-from egi_cli.languages.lexicon.training import find_pieces
+from egi_cli.languages.lexicon.training import STARTS, Start, find_pieces
 
 _SAMPLE = 4000
 _SAMPLE_SYMBOLS = 150_000
@@ -55,7 +56,7 @@ def lexicon(
     corpus, meanings = as_corpus(corpus, eos, drop), as_meanings(meanings)
     check_aligned(corpus, meanings)
     meanings, cuts = with_ranges(corpus, meanings, numeric, categorical, bins)
-    found = learn(corpus, meanings, seed=seed, progress=progress)
+    found, _ = learn(corpus, meanings, seed=seed, progress=progress)
     remark_on_bins(cuts)
     attributes = tuple(a._replace(cuts=cuts.get(a.name, ())) for a in found.attributes)
     return replace(found, attributes=attributes)
@@ -66,24 +67,30 @@ def learn(
     meanings: Meanings,
     *,
     evidence: bool = True,
+    starts: Sequence[Start] = STARTS,
     seed: int = 0,
     progress: Progress = silent,
-) -> Lexicon:
-    """`lexicon` for attributes that are all categories. Translating needs no `evidence`."""
+) -> tuple[Lexicon, Start | None]:
+    """`lexicon` for attributes that are all categories, and which of the `starts` led to it.
+
+    Translating needs no `evidence`.
+    """
     check_size(corpus, meanings)
     first, copies = distinct_pairs(corpus, meanings)
     origin, counts = corpus.origin, np.bincount(copies)
     corpus, meanings = corpus.take(first), meanings.take(first)
     pairs = number_pairs(corpus, _values(meanings))
     rows = np.random.default_rng(seed).permutation(len(corpus))
-    pieces = find_pieces(pairs, counts, rows, _sample_size(corpus, meanings), progress)
+    size = _sample_size(corpus, meanings)
+    pieces, start = find_pieces(pairs, counts, rows, size, starts, progress)
     found = collect(corpus, meanings, pairs, counts, pieces)
     result = assess(found, corpus, meanings, pairs, counts, progress) if evidence else found.lexicon
     assert result.alignment is not None
     words, entries, _ = result.alignment
     positions, offsets = gather(words.offsets, copies)
     words = Corpus(words.symbols, words.tokens[positions], offsets, origin)
-    return replace(result, alignment=Alignment(words, entries[positions], meanings.take(copies)))
+    alignment = Alignment(words, entries[positions], meanings.take(copies))
+    return replace(result, alignment=alignment), start
 
 
 def check_size(corpus: Corpus, meanings: Meanings) -> None:

@@ -3,7 +3,7 @@
 Leaving one out stops memorising, and still finds a form that occurs once, as what is left over.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -26,7 +26,7 @@ from egi_cli.languages.lexicon.kernels.tables import LONGEST_FORM, Entries, Habi
 from egi_cli.languages.lexicon.pieces import Pieces, description_length
 
 
-class _Start(NamedTuple):
+class Start(NamedTuple):
     """What a search expects at first; see `propose`, `Habits` and `Pass`."""
 
     by_position: bool = False
@@ -42,10 +42,10 @@ class _Start(NamedTuple):
 
 # For one form a value in a fixed order, for words anywhere, and for
 # languages that leave values unsaid or say them twice.
-_STARTS = (
-    _Start(by_position=True, distinctness=0.0, constancy=1.0),
-    _Start(),
-    _Start(
+STARTS = (
+    Start(by_position=True, distinctness=0.0, constancy=1.0),
+    Start(),
+    Start(
         by_position=True,
         fusion=0.01,
         unsaid=0.3,
@@ -66,27 +66,36 @@ _BATCH_SYMBOLS = 20_000
 
 
 def find_pieces(
-    pairs: Pairs, counts: Indices, rows: Indices, sample: int, progress: Progress
-) -> Pieces:
-    """The briefest alignment that any search finds for the first `sample` of the `rows`, extended
-    to the others. If none beats leaving every symbol stray, each message is one form."""
+    pairs: Pairs,
+    counts: Indices,
+    rows: Indices,
+    sample: int,
+    starts: Sequence[Start],
+    progress: Progress,
+) -> tuple[Pieces, Start | None]:
+    """The briefest alignment that a search finds, and where that search started.
+
+    It is learnt on the first `sample` of the `rows`, and extended to the others. If none beats
+    leaving every symbol stray, each message is one form.
+    """
     if not len(pairs.masks):
-        return Pieces.whole(pairs)
+        return Pieces.whole(pairs), None
     lesson = _Lesson(pairs, counts, rows, sample)
     nothing = Pieces.from_table(pairs, np.zeros((0, 2), np.int32))
     best, shortest = None, description_length(pairs, nothing, lesson.pair_weights)
-    for number, start in enumerate(_STARTS):
+    for number, start in enumerate(starts):
         search = _Search(lesson, start)
         for done in search.train():
-            progress("Learning the lexicon", number + done, len(_STARTS))
+            progress("Learning the lexicon", number + done, len(starts))
         pieces = search.decide(sample, progress)
         if (bits := description_length(pairs, pieces, lesson.pair_weights)) < shortest:
-            best, shortest = (search, pieces), bits
+            best, shortest = (search, pieces, start), bits
         if best and lesson.is_plain(best[1]):
             break
     if best is None:
-        return Pieces.whole(pairs)
-    return best[0].decide(len(rows), progress) if sample < len(rows) else best[1]
+        return Pieces.whole(pairs), None
+    search, pieces, start = best
+    return search.decide(len(rows), progress) if sample < len(rows) else pieces, start
 
 
 class _Lesson:
@@ -124,7 +133,7 @@ class _Lesson:
     def places(self) -> Floats:
         return telling_places(self.pairs, self.taught)
 
-    def seeds(self, start: _Start) -> tuple[Ids, Floats]:
+    def seeds(self, start: Start) -> tuple[Ids, Floats]:
         """(form, sense) pairs that go together, and their scores; see `propose`."""
         room = 48 * len(self._holders[1])
         found, scores = np.empty((room, 2), np.int32), np.empty(room)
@@ -152,14 +161,11 @@ class _Lesson:
 
 
 class _Search:
-    def __init__(self, lesson: _Lesson, start: _Start) -> None:
+    def __init__(self, lesson: _Lesson, start: Start) -> None:
         self._lesson, pairs = lesson, lesson.pairs
         # The second round also tries forms that are in every message with a value, so that what
         # the first has glued together can come apart.
-        self._seeds = [
-            lesson.seeds(start),
-            lesson.seeds(start._replace(distinctness=start.distinctness, constancy=1.0)),
-        ]
+        self._seeds = [lesson.seeds(start), lesson.seeds(start._replace(constancy=1.0))]
         self._entries = _no_entries(lesson, max(len(scores) for _, scores in self._seeds))
         self._habits = first_habits(pairs, lesson.totals, start.unsaid, start.again)
         if start.by_position:
