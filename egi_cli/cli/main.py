@@ -18,6 +18,7 @@ import click
 
 from egi_cli.cli.group import egi
 from egi_cli.core.errors import EgiError
+from egi_cli.core.memory import share_freed_memory
 
 _INTERRUPTED = 130
 _SECONDS_TO_UNWIND = 0.5
@@ -26,6 +27,7 @@ _SECONDS_TO_UNWIND = 0.5
 def main() -> NoReturn:
     _stand_in_for_closed_streams()
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    share_freed_memory()
     _watch_for_interrupt()
     gc.set_threshold(200_000)  # imports and readers make many objects and few cycles
     remarks = logging.getLogger("egi_cli")

@@ -1,8 +1,6 @@
 """Where torch computes, and in what precision. Only the neural stages import this."""
 
 import contextlib
-import ctypes
-import platform
 from collections.abc import Iterator
 
 import torch
@@ -40,14 +38,6 @@ def choose_precision(name: str, device: torch.device) -> torch.dtype:
 def _cpu_has_bfloat16() -> bool:
     capabilities = torch.cpu.get_capabilities()
     return bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))
-
-
-def keep_freed_memory() -> None:
-    """Have glibc keep one batch's arrays for the next, and not fault their pages in anew."""
-    if platform.libc_ver()[0] == "glibc":
-        libc, trim_threshold, mmap_threshold = ctypes.CDLL(None), -1, -3  # from <malloc.h>
-        libc.mallopt(trim_threshold, 256 << 20)
-        libc.mallopt(mmap_threshold, 32 << 20)
 
 
 @contextlib.contextmanager

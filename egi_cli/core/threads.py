@@ -55,8 +55,10 @@ def map_in_threads(
     """Like `map`, on all cores by default. Results come in the order of the jobs.
 
     Within a job of another such map the cores are already busy, so the default is plain `map`.
+    A lone job is done in the caller's thread, and has all the cores for maps of its own.
     """
-    if threads is None and threading.current_thread().name.startswith(_WORKER):
+    jobs = list(jobs)
+    if len(jobs) < 2 or (threads is None and threading.current_thread().name.startswith(_WORKER)):
         yield from map(work, jobs)
         return
     pool = ThreadPoolExecutor(threads or thread_count(), thread_name_prefix=_WORKER)

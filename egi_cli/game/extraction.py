@@ -6,9 +6,10 @@ import numpy as np
 import torch
 
 from egi_cli.core.corpus import EMPTY, Corpus
-from egi_cli.core.devices import choose_device, choose_precision, keep_freed_memory
+from egi_cli.core.devices import choose_device, choose_precision
 from egi_cli.core.errors import EgiError
 from egi_cli.core.meanings import Meanings
+from egi_cli.core.memory import keep_freed_memory
 from egi_cli.core.progress import Progress, silent
 from egi_cli.formats.files import FileName
 from egi_cli.formats.runs import RunFolder

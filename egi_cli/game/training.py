@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 import torch
 
-from egi_cli.core.devices import keep_freed_memory
 from egi_cli.core.errors import EgiError
+from egi_cli.core.memory import keep_freed_memory
 from egi_cli.core.progress import Progress
 from egi_cli.game.play import Game
 from egi_cli.game.rounds import Rounds, batches, deal

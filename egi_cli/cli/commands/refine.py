@@ -12,7 +12,7 @@ from egi_cli.cli import options
     "--max-rules",
     type=click.IntRange(1, 1_000_000),
     metavar="N",
-    show_default="60000",
+    show_default="60000, unless the symbols alone take more",
     help="The most rules to write. Fewer are easier to read and predict less well.",
 )
 @options.seed

@@ -7,6 +7,7 @@ best that it has by random rounds of split, merge and relabel.
 
 from collections.abc import Callable
 from functools import partial
+from operator import call
 
 import numpy as np
 
@@ -28,6 +29,7 @@ _GROWTH_WEIGHT = 0.6
 _GROWTH_PATIENCE = 3  # rounds without gain
 _WANDER = 1.005  # a climb goes on from a result this much worse than its best
 _HOPELESS = 1.08  # and is given up when this much behind another
+_MEMORISED = 2  # times the bits of the best start
 _MOST_SHAPES_TO_MERGE = 2_000_000
 
 
@@ -45,7 +47,9 @@ def search_best(shapes: Shapes, seed: int, progress: Progress = silent) -> list[
     if len(shapes.widths) <= _MOST_SHAPES_TO_MERGE:
         starts += [partial(search_paper, shapes), partial(_merge_shapes, shapes, False, progress)]
     starts += [partial(merge, _label_plainly(shapes, p, symbols_apart=False)) for p in plain]
-    found = list(map_in_threads(lambda start: start(), starts))
+    found = _ranked(list(map_in_threads(call, starts)))
+    # A labelling that memorises the trees is large to keep and slow to improve.
+    found = [each for each in found if each.rules.bits < _MEMORISED * found[0].rules.bits]
 
     climbs = [_Climb(_label_plainly(shapes, p, symbols_apart=True), rng) for p in plain]
     schedule.run(_Climb.grow, climbs, schedule.growth_rounds, _GROWTH_PATIENCE)

@@ -62,7 +62,7 @@ def refine(
     """A PCFG that predicts new messages of the corpus's language better than `grammar` does.
 
     It parses every message over the symbols of both, from the corpus's shortest length to its
-    longest. `max_rules` defaults to 60,000, or to more if the symbols alone need that many.
+    longest. `max_rules` defaults to 60,000, or to the fewest that so many symbols allow.
     """
     corpus = as_corpus(corpus, eos, drop)
     if not len(corpus):
@@ -72,10 +72,14 @@ def refine(
     alphabet = Alphabet.of(symbols, np.bincount(corpus.tokens_in(symbols), minlength=len(symbols)))
     shape = Shape(len(alphabet.items), int(corpus.lengths.min()), int(corpus.lengths.max()))
     fewest = fewest_rules(alphabet, shape)
-    most = max(DEFAULT_RULES, 2 * fewest) if max_rules is None else max_rules
+    most = max(DEFAULT_RULES, fewest) if max_rules is None else max_rules
     if most < fewest:
         raise EgiError(f"these symbols and lengths need room for {fewest:,} rules, not {most:,}")
 
+    if max_rules is None and most > DEFAULT_RULES:
+        log.info(
+            "these symbols and lengths alone take %s rules; --max-rules allows more", f"{most:,}"
+        )
     rng = np.random.default_rng(seed)
     parts = _hold_out(corpus, rng)
     with one_blas_thread():

@@ -12,9 +12,10 @@ from torch.optim.adam import adam
 from egi_cli.core.arrays import Ids
 from egi_cli.core.coercion import CorpusLike, Symbol, Symbols, as_corpus
 from egi_cli.core.corpus import Corpus
-from egi_cli.core.devices import choose_device, keep_freed_memory, single_threaded_torch
+from egi_cli.core.devices import choose_device, single_threaded_torch
 from egi_cli.core.errors import EgiError
 from egi_cli.core.limits import MAX_DIORA_LENGTH
+from egi_cli.core.memory import keep_freed_memory
 from egi_cli.core.progress import Progress, silent
 from egi_cli.core.threads import map_in_threads
 from egi_cli.core.vectors import Vectors

@@ -129,8 +129,7 @@ def figures_of(
     if reference is not None:
         sides = corpus, reference.corpus, meanings, reference.meanings
         parts.append(lambda: {SIMILARITY: similarity(*sides, seed=settings.seed)})
-    found = map_in_threads(call, parts) if meanings is not None else map(call, parts)
-    return {key: figure for part in found for key, figure in part.items()}
+    return {key: figure for part in map_in_threads(call, parts) for key, figure in part.items()}
 
 
 def meaning_figures(corpus: Corpus, meanings: Meanings, settings: Settings) -> MeaningFigures:

@@ -54,9 +54,7 @@ def score_files(
             return EgiError(str(error) if name in str(error) else f"{name}: {error}")
         return labels[number] | figures | {columns.SIGNATURE: signature}
 
-    # A single file has all the cores to itself.
-    results = map_in_threads(work, range(len(files))) if len(files) != 1 else [work(0)]
-    for done, result in enumerate(results, 1):
+    for done, result in enumerate(map_in_threads(work, range(len(files))), 1):
         progress("Scoring", done, len(files))
         yield result
 

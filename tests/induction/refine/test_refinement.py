@@ -134,6 +134,12 @@ def test_too_few_rules_are_refused():
         refine(AGREEMENT, sample(AGREEMENT, 50), max_rules=15)
 
 
+@pytest.mark.parametrize(("default", "most"), [(20, 20), (10, 16)])
+def test_the_default_is_passed_only_by_what_the_symbols_need(monkeypatch, default, most):
+    monkeypatch.setattr("egi_cli.induction.refine.refinement.DEFAULT_RULES", default)
+    assert len(refine(ANY_STRING, sample(AGREEMENT, 300))) <= most
+
+
 def test_the_command_gives_the_same_bytes_on_any_number_of_threads(sh, tmp_path):
     write_grammar(replace(ANY_STRING, settings="typed in"), tmp_path / "g")
     write_messages(sample(AGREEMENT, 400), tmp_path / "m")
