@@ -9,6 +9,7 @@ import math
 import os
 import subprocess
 import sys
+import textwrap
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -17,6 +18,7 @@ ROOT = Path(__file__).parent.parent
 REFERENCE = Path(os.environ.get("EGI_REFERENCE", ROOT.parent / "shared"))
 _STATED_YARDSTICK = 0.21  # seconds, on the machine where the stated times were taken
 
+_LONG = 10  # seconds, after which a job is not repeated
 _SAME_RUN, _EARLIER = "in the same run", "once, in an earlier run"
 PROGRAMS = {
     "CSAR": _EARLIER,
@@ -133,16 +135,16 @@ class Bench:
     def time(self, command: str, threads: int | None = None) -> Timing:
         """The best of three runs, or of as many as start within ten seconds."""
         timings = [self.run(command, threads)]
-        while len(timings) < 3 and sum(timing.seconds for timing in timings) < 10:
+        while len(timings) < 3 and sum(timing.seconds for timing in timings) < _LONG:
             timings.append(self.run(command, threads))
         return min(timings)
 
     def time_python(self, statement: str, setup: str = "", threads: int | None = None) -> Timing:
-        """Time a statement in a fresh interpreter, after one untimed run of it."""
-        (self.folder / "timed.py").write_text(
-            f"import time\nimport egi_cli as egi\n{setup}\n{statement}\n"
-            f"_began = time.perf_counter()\n{statement}\nprint(time.perf_counter() - _began)\n"
-        )
+        """Time a statement in a fresh interpreter: its second run, unless the first is long."""
+        timed = f"_began = time.perf_counter()\n{statement}\n_took = time.perf_counter() - _began\n"
+        again = f"if _took < {_LONG}:\n{textwrap.indent(timed, '    ')}"
+        script = f"import time\nimport egi_cli as egi\n{setup}\n{timed}{again}print(_took)\n"
+        (self.folder / "timed.py").write_text(script)
         memory = self.run(f"PYTHONPATH={ROOT} {sys.executable} timed.py", threads).megabytes
         return Timing(float((self.folder / "stdout").read_text().split()[-1]), memory)
 

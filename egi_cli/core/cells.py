@@ -100,6 +100,12 @@ def fold(name: object) -> str:
     return str(name).strip().casefold()
 
 
+def column_named(wanted: str, columns: Iterable[str]) -> str | None:
+    """The column with this name, or else with this name in another case."""
+    alike = [column for column in columns if fold(column) == fold(wanted)]
+    return wanted if wanted in alike else next(iter(alike), None)
+
+
 def symbol_columns(names: Sequence[object]) -> list[int]:
     """The columns, in order, if just one series is named for symbols, as `s1`, `s2` are."""
     found = {i: m for i, name in enumerate(names) if (m := _SYMBOL_COLUMN.fullmatch(fold(name)))}

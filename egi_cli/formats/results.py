@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from egi_cli.core.errors import EgiError, quote
@@ -49,6 +49,8 @@ def read_results(source: FileName, *, conditions: Collection[str] = ()) -> list[
     Only the columns named as `conditions` may mix numbers and text, such as `8` and `none`.
     """
     text = read_text(source)
+    if re.fullmatch("sep=.", text.lines[0]):  # for Excel
+        text.lines[0] = ""
     first = next((line.strip() for line in text.lines if line.strip()), "")
     if first.startswith(("{", "[")):
         rows = list(_read_json(text))
@@ -111,10 +113,10 @@ def _read_csv(text: Text, delimiter: str) -> Iterator[tuple[int, Row]]:
     header: list[str] = []
     for line, cells in read_rows(text, delimiter):
         names = [cell.strip() for cell in cells]
-        if not header and len(cells) == 1:
+        if not header and not any(names[1:]):
             raise EgiError(
                 f"{text.name}:{line}: this is not the header of a table of results;"
-                " see `egi evaluate --format csv`"
+                " delete any title above it, or see `egi evaluate --format csv`"
             )
         if not header or names == header or _HEADER_KEYS.issubset(names):
             header = names
@@ -130,7 +132,7 @@ def _refuse_edits(name: str, rows: dict[int, Row], conditions: set[str]) -> None
     """Catch what a spreadsheet's user may have added, which would spoil a mean unnoticed."""
     numeric = {k for row in rows.values() for k, v in row.items() if isinstance(v, int | float)}
     for line, row in rows.items():
-        if str(row.get("name")).strip().lower() in _SUMMARIES and row.get("signature", "") is None:
+        if _sums_up(row, rows.values()):
             raise EgiError(f"{name}:{line}: this row sums up other rows; delete it")
         for key, value in row.items():
             is_text = isinstance(value, str) and key not in _TEXT_KEYS
@@ -141,3 +143,19 @@ def _refuse_edits(name: str, rows: dict[int, Row], conditions: set[str]) -> None
                     f"{name}:{line}: {quote(value)} under {quote(key)} is not a plain number"
                     " such as 1234.5; mend it, or give --by if the column holds conditions"
                 )
+
+
+def _sums_up(row: Row, rows: Iterable[Row]) -> bool:
+    """Whether a row called `total` or so lacks its signature, or has the sums or means."""
+    if not any(isinstance(cell, str) and cell.lower() in _SUMMARIES for cell in row.values()):
+        return False
+    if "signature" in row:
+        return row["signature"] is None
+    others = [each for each in rows if each is not row]
+    matches = []
+    for key in (key for key, cell in row.items() if isinstance(cell, int | float)):
+        values = [cell for each in others if isinstance(cell := each.get(key), int | float)]
+        if len(set(values)) > 1:
+            figures = sum(values), sum(values) / len(values)
+            matches.append(any(math.isclose(row[key], f, rel_tol=1e-3) for f in figures))
+    return bool(matches) and all(matches)

@@ -44,9 +44,3 @@ def match_case(results: Iterable[Result], wanted: Sequence[str] = ()) -> list[di
             headers[header] = respell(header)
         rows.append(dict(zip(headers[header], row.values(), strict=True)))
     return rows
-
-
-def column_named(wanted: str, columns: Iterable[str]) -> str | None:
-    """The column with this name, or else with this name in another case."""
-    alike = [column for column in columns if column.casefold() == wanted.casefold()]
-    return wanted if wanted in alike else next(iter(alike), None)

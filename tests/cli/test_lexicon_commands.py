@@ -82,3 +82,9 @@ def test_a_damaged_model_is_refused(tmp_path, old, new, problem):
     (tmp_path / "model").write_text(FORMAT_1.read_text().replace(old, new))
     with pytest.raises(EgiError, match=problem):
         read_lexicon(tmp_path / "model")
+
+
+def test_columns_of_meanings_match_in_any_case(sh, tmp_path):
+    (tmp_path / "m.csv").write_text("size,shape\n" + "big,o\nbig,x\nsmall,o\nsmall,x\n" * 10)
+    sh("egi lexicon - m.csv --model-out model", "1 3\n1 4\n2 3\n2 4\n" * 10)
+    assert sh("egi translate model --meanings -", "SHAPE,Size\nx,big\n").stdout == "1 4\n"

@@ -80,6 +80,9 @@ def test_numpy_values_and_infinities_make_strict_json():
         ("name;gdl\na;1,5\n", ":2: '1,5' under 'gdl' is not a plain number"),
         ("name,gdl\n,bits\na,1\n", ":2: 'bits' under 'gdl'"),
         ("name,gdl,signature\na,1,s\nTotal,1,\n", ":3: this row sums up"),
+        ("run,x,y\na,1,2\nb,4,2\nTotal,5,\n", ":4: this row sums up"),
+        ("run,x\na,1\nb,4\nMean,2.5\n", ":4: this row sums up"),
+        ("My runs,,\nname,x,y\na,1,2\n", ":1: this is not the header"),
         ('name,gdl\n"a,1\n', "not CSV"),
         ('{"a": 1}\n{"a": \n', ":2: this is not a JSON object"),
         ("[1, 2]", ":1: this is not a JSON object"),
@@ -88,3 +91,8 @@ def test_numpy_values_and_infinities_make_strict_json():
 def test_damaged_files_are_named(read, text, problem):
     with pytest.raises(EgiError, match=problem):
         read(text)
+
+
+def test_a_condition_may_be_called_mean_and_excel_may_name_the_separator(read):
+    rows = read("sep=;\npooling;x\nmax;1\nmin;4\nmean;3\n")
+    assert [(row["pooling"], row["x"]) for row in rows] == [("max", 1), ("min", 4), ("mean", 3)]

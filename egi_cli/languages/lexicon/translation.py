@@ -5,6 +5,7 @@ from typing import overload
 
 import numpy as np
 
+from egi_cli.core.cells import column_named
 from egi_cli.core.coercion import CorpusLike, MeaningsLike, Symbol, Symbols, as_corpus, as_meanings
 from egi_cli.core.corpus import Corpus
 from egi_cli.core.errors import EgiError, quote
@@ -75,13 +76,13 @@ def _understand(lexicon: Lexicon, corpus: Corpus, progress: Progress) -> Meaning
 
 def _speak(lexicon: Lexicon, meanings: Meanings, progress: Progress) -> Corpus:
     names = [attribute.name for attribute in lexicon.attributes]
-    for name in names:
-        if name not in meanings.attributes:
-            known = ", ".join(map(quote, names))
-            raise EgiError(f"the meanings have no {quote(name)}; the lexicon needs {known}")
-    if extra := [name for name in meanings.attributes if name not in names]:
+    given = [column_named(name, meanings.attributes) or "" for name in names]
+    if "" in given:
+        lacking, known = quote(names[given.index("")]), ", ".join(map(quote, names))
+        raise EgiError(f"the meanings have no {lacking}; the lexicon needs {known}")
+    if extra := [name for name in meanings.attributes if name not in given]:
         log.info("the lexicon does not know %s, which goes unsaid", ", ".join(map(quote, extra)))
-    meanings = meanings.select([meanings.attributes.index(name) for name in names])
+    meanings = meanings.select(list(map(meanings.attributes.index, given)))
     first, copies = meanings.distinct_rows()
     speaker, messages = Speaker(lexicon), []
     for done, codes in enumerate(meanings.codes[first].tolist()):

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from egi_cli.core.cells import column_named
 from egi_cli.core.errors import EgiError, quote
 from egi_cli.study import columns
 from egi_cli.study.columns import Result
@@ -145,7 +146,7 @@ def _rows(results: Any, wanted: Sequence[str], sweep: bool) -> list[dict[str, An
 
 
 def _column(wanted: str, known: Iterable[str]) -> str:
-    if found := columns.column_named(wanted, known):
+    if found := column_named(wanted, known):
         return found
     raise EgiError(f"no row has {quote(wanted)}; choose from {', '.join(dict.fromkeys(known))}")
 
@@ -157,7 +158,7 @@ def _measures(groups: Sequence[Group], wanted: Sequence[str], labels: Sequence[s
     numeric = [key for key in candidates if any(number_in(row, key) is not None for row in rows)]
     if not numeric and not wanted:
         raise EgiError("the rows hold no numbers; make them with `egi score --format csv`")
-    chosen = (columns.column_named(name, known) or _column(name, numeric) for name in wanted)
+    chosen = (column_named(name, known) or _column(name, numeric) for name in wanted)
     return list(dict.fromkeys(chosen)) or numeric
 
 
