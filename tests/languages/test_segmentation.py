@@ -13,7 +13,7 @@ from egi_cli.formats.inventory import read_inventory, write_inventory
 from egi_cli.formats.messages import read_messages, write_messages
 from egi_cli.languages.segmentation import METHODS, segment, unsegment
 from egi_cli.languages.segmentation.decoding import _code, recut
-from egi_cli.languages.segmentation.moves import join
+from egi_cli.languages.segmentation.moves import join_words
 from egi_cli.languages.segmentation.stream import Stream
 from tests.formats.samples import corpora
 
@@ -73,7 +73,7 @@ def test_decoding_finds_the_cheapest_of_all_cuts(seed):
 
 def test_a_run_is_joined_from_the_left():
     stream = Stream.of_letters(np.array([0, 1, 1, 1, 1, 1, 0, 1, 1, 0]), 1)
-    joined = join(stream, [int(stream.pairs.at[1])])
+    joined = join_words(stream, [int(stream.pairs.at[1])])
     assert joined.lengths[joined.tokens].tolist() == [1, 2, 2, 1, 1, 2, 1]
 
 
