@@ -28,7 +28,7 @@ def test_the_lattice_sums_over_all_alignments(seed):
         corpus, (rng.integers(2, size=(30, 3)) + 2 * np.arange(3)).astype(np.int32)
     )
     lesson = training._Lesson(pairs, np.ones(30, int), np.arange(30), 30)
-    search = training._Search(lesson, training._Start(unsaid=0.1, again=0.2))
+    search = training._Search(lesson, training.Start(unsaid=0.1, again=0.2))
     entries, (found, scores) = search._entries, search._seeds[0]
     lend(entries, found, scores)
     plan = search._plan(0.0, 1.0)._replace(later=np.array([2, 0, 0]))
