@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from egi_cli.core.arrays import Floats, Ids, Indices, gather, row_numbers
+from egi_cli.core.arrays import Floats, Ids, Indices, gather
 from egi_cli.core.counted_grammar import CountedGrammar, priced_weights
 from egi_cli.core.grammar import START
 from egi_cli.core.kernels import kernel, subkernel
@@ -71,21 +71,21 @@ class Choices:
         return self._grammar.with_counts(self._counts).pruned()
 
     def choose(self, label_bits: float) -> Forest:
-        """Give every tree its cheapest labelling."""
+        """Give every tree its cheapest labelling. This is the last step."""
         self._count(label_bits, 1.0, hard=True)
-        forest, lattice, mass = self._forest, self._lattice, self._items.mass
-        leaves, items = forest.leaves, np.flatnonzero(mass)
-        models: Indices = np.append(
-            np.arange(leaves), lattice.nodes[row_numbers(lattice.item_offsets)[items]]
-        )
+        forest, lattice = self._forest, self._lattice
+        leaves, items = forest.leaves, np.flatnonzero(self._items.mass)
+        uses, best = self._items.mass[items].astype(np.int64), self._items.best[items]
+        del self._items  # most of the memory, which the new forest can then have
+        groups = np.searchsorted(lattice.item_offsets, items, side="right") - 1
+        models: Indices = np.append(np.arange(leaves), lattice.nodes[groups])
         positions, offsets = gather(forest.offsets, models)
-        node_of_item = np.empty(len(mass), np.int32)
+        node_of_item = np.empty(len(lattice.item_labels), np.int32)
         node_of_item[items] = np.arange(leaves, len(models))
         children = forest.children[positions]
-        _attach(lattice.edges, self._items.best[items], node_of_item, leaves, offsets, children)
-        labels, counts = self._grammar.lhs[:leaves], forest.counts[:leaves]
-        labels = np.concatenate([labels, lattice.item_labels[items]])
-        counts = np.concatenate([counts, mass[items].astype(np.int64)])
+        _attach(lattice.edges, best, node_of_item, leaves, offsets, children)
+        labels = np.concatenate([self._grammar.lhs[:leaves], lattice.item_labels[items]])
+        counts = np.concatenate([forest.counts[:leaves], uses])
         chosen = Forest(leaves, labels, counts, forest.shapes[models], offsets, children)
         return chosen.with_labels(labels)
 
