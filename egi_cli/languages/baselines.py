@@ -176,7 +176,7 @@ def _exchange_endings(
 def _group(keys: _Hashes, rng: Generator) -> Indices:
     """Row numbers in order of their keys, and in random order where those are equal."""
     rows = rng.permutation(len(keys))
-    return rows[np.argsort(keys[rows])]
+    return rows[np.argsort(keys[rows], kind="stable")]
 
 
 def _hash_weights(block: _Block, rng: Generator) -> _Hashes:
@@ -189,8 +189,8 @@ def _hash(block: _Block, weights: _Hashes) -> _Hashes:
 
 
 def _repeats(hashes: _Hashes) -> Mask:
-    """All but one of the rows with each hash."""
-    rows = np.argsort(hashes)
+    """All but the first of the rows with each hash."""
+    rows = np.argsort(hashes, kind="stable")
     repeated = np.zeros(len(hashes), dtype=bool)
     repeated[rows[1:]] = np.diff(hashes[rows]) == 0
     return repeated

@@ -13,7 +13,7 @@ import numpy as np
 
 from egi_cli.core.arrays import Floats, Ids, Indices
 from egi_cli.core.kernels import subkernel
-from egi_cli.languages.lexicon.kernels.tables import LONGEST_FORM, Habits, Pairs
+from egi_cli.languages.lexicon.kernels.tables import LONGEST_FORM, TIE, Habits, Pairs
 
 STRAY, KNOWN, AGAIN, NOVEL_SENSE, NOVEL_FORM, WHOLE, FINISH = range(7)
 """The kinds of edge."""
@@ -204,7 +204,7 @@ def choose_edges(lattice: Lattice) -> None:
     best[START] = 1.0
     for edge in range(lattice.size[1]):
         weight, lattice.weight[edge] = best[lattice.source[edge]] * lattice.weight[edge], 0.0
-        if weight > best[lattice.target[edge]]:
+        if weight > best[lattice.target[edge]] * (1 + TIE):
             best[lattice.target[edge]], choice[lattice.target[edge]] = weight, edge
     node = END
     while node != START:

@@ -6,6 +6,7 @@ import numpy as np
 
 from egi_cli.core.arrays import Floats, Ids, Indices
 from egi_cli.core.kernels import kernel, subkernel
+from egi_cli.languages.lexicon.kernels.tables import TIE
 
 EXACT, SLIP, GUESS, BLANK = range(4)
 """How a spelling points to its entry: as it is; with one symbol wrong, added or lost; the same,
@@ -134,12 +135,12 @@ def _offer(
     ways: Beams, at: int, score: float, said: int, start: int, parent: int, entry: int
 ) -> None:
     size = ways.size[at]
-    if size == _BEAM and score <= ways.score[at, ways.worst[at]]:
+    if size == _BEAM and score <= ways.score[at, ways.worst[at]] + TIE:
         return
     way = 0
     while way < size and ways.said[at, way] != said:
         way += 1
-    if way < size and score <= ways.score[at, way]:
+    if way < size and score <= ways.score[at, way] + TIE:
         return
     if way == _BEAM:
         way = ways.worst[at]
@@ -149,7 +150,7 @@ def _offer(
     ways.start[at, way], ways.parent[at, way], ways.entry[at, way] = start, parent, entry
     ways.worst[at] = way
     for other in range(size if size == _BEAM else 0):
-        if ways.score[at, other] < ways.score[at, ways.worst[at]]:
+        if ways.score[at, other] < ways.score[at, ways.worst[at]] - TIE:
             ways.worst[at] = other
 
 
@@ -174,6 +175,6 @@ def _best_ending(reader: Reader, ways: Beams, length: int) -> int:
         for attribute in range(len(reader.unread)):
             if not ways.said[length, way] >> attribute & 1:
                 score += reader.unread[attribute]
-        if score > best:
+        if score > best + TIE:
             best, choice = score, way
     return choice

@@ -12,6 +12,8 @@ LONGEST_FORM = 12
 """In symbols. A whole message can be a form at any length."""
 SIZE_CLASSES = 5
 """Senses of 1, 2, … values; the last class takes the rest."""
+TIE = 1e-9
+"""Paths within this many nats tie and the first wins, as rounding differs between processors."""
 
 
 class Pairs(NamedTuple):
