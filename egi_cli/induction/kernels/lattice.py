@@ -36,7 +36,7 @@ class _Items(NamedTuple):
     sums: Floats  # of each item's edges, or their maximum
     inside: Floats  # the same, rescaled
     mass: Floats  # the expected number of uses
-    best: Indices  # the heaviest edge
+    best: Ids  # the heaviest edge, counted back from the end of the group's edges
 
 
 class Choices:
@@ -51,7 +51,7 @@ class Choices:
         self._sizes = np.where(grammar.lexical, 1, grammar.arities + 1)
         items = len(lattice.item_labels)
         self._items = _Items(
-            np.empty(items), np.empty(items), np.empty(items), np.empty(items, np.int64)
+            np.empty(items), np.empty(items), np.empty(items), np.empty(items, np.int32)
         )
 
     def reestimate(self, label_bits: float, sharpness: float, momentum: float) -> None:
@@ -83,7 +83,8 @@ class Choices:
         node_of_item = np.empty(len(lattice.item_labels), np.int32)
         node_of_item[items] = np.arange(leaves, len(models))
         children = forest.children[positions]
-        _attach(lattice.edges, best, node_of_item, leaves, offsets, children)
+        edges = lattice.edge_offsets[groups + 1] - best
+        _attach(lattice.edges, edges, node_of_item, leaves, offsets, children)
         labels = np.concatenate([self._grammar.lhs[:leaves], lattice.item_labels[items]])
         counts = np.concatenate([forest.counts[:leaves], uses])
         chosen = Forest(leaves, labels, counts, forest.shapes[models], offsets, children)
@@ -116,7 +117,7 @@ def _inside(lattice: Lattice, weights: Floats, hard: bool, items: _Items) -> Non
             if not hard:
                 sums[head] += weight
             elif weight > sums[head]:
-                sums[head], best[head] = weight, edge
+                sums[head], best[head] = weight, end - edge
             edge += stride
         rescale(sums, inside, lattice.item_offsets[group], lattice.item_offsets[group + 1])
 
@@ -142,7 +143,7 @@ def _outside(
         while edge < end:
             head = _field(edges, edge, HEAD)
             if hard:
-                share = mass[head] if best[head] == edge else 0.0
+                share = mass[head] if best[head] == end - edge else 0.0
             else:
                 share = mass[head] * edge_weight(edges, edge, stride, weights, inside) / sums[head]
             counts[_field(edges, edge, RULE)] += share
