@@ -4,7 +4,6 @@ A module's `SWEEPS` time a command at two sizes; its `TARGETS` are functions tha
 and yield `Check`s and `Growth`s. Every module there is found, and may have either list.
 """
 
-import functools
 import math
 import os
 import subprocess
@@ -16,7 +15,7 @@ from typing import NamedTuple
 
 ROOT = Path(__file__).parent.parent
 REFERENCE = Path(os.environ.get("EGI_REFERENCE", ROOT.parent / "shared"))
-_STATED_YARDSTICK = 0.21  # seconds, on the machine where the stated times were taken
+_SLOWNESS = float(os.environ.get("EGI_SLOWNESS", "1"))
 
 _LONG = 10  # seconds, after which a job is not repeated
 _SAME_RUN, _EARLIER = "in the same run", "once, in an earlier run"
@@ -157,13 +156,5 @@ def reference(name: str) -> Path:
 
 
 def stated(seconds: float) -> float:
-    """A stated time or budget, rescaled to this machine where the yardstick is at hand."""
-    return seconds * _slowness()
-
-
-@functools.cache
-def _slowness() -> float:
-    yardstick = REFERENCE / "tools" / "yardstick.py"
-    if not yardstick.exists():
-        return 1.0
-    return float(subprocess.check_output([sys.executable, yardstick])) / _STATED_YARDSTICK
+    """A time or budget that was stated for another machine, scaled to this one."""
+    return seconds * _SLOWNESS
